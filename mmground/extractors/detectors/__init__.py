@@ -1,0 +1,1 @@
+"""Detectors: boxes with a score, a soft label and a feature each."""

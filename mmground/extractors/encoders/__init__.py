@@ -1,0 +1,1 @@
+"""Encoders of clips, crops, sentences and words."""

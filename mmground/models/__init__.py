@@ -1,0 +1,1 @@
+"""Trainable heads. They take batches of features and read no files."""

@@ -1,0 +1,21 @@
+"""Child registries of mmengine's. Each imports its components when it is first asked for one."""
+
+from mmengine import registry as root
+from mmengine.registry import Registry
+
+
+def _child(parent: Registry, location: str) -> Registry:
+    return Registry(parent.name, parent=parent, scope="mmground", locations=[location])
+
+
+DATASETS = _child(root.DATASETS, "mmground.datasets")
+DATA_SAMPLERS = _child(root.DATA_SAMPLERS, "mmground.datasets")
+TRANSFORMS = _child(root.TRANSFORMS, "mmground.datasets")
+FUNCTIONS = _child(root.FUNCTIONS, "mmground.datasets")
+MODELS = _child(root.MODELS, "mmground.models")
+HOOKS = _child(root.HOOKS, "mmground.engine")
+LOOPS = _child(root.LOOPS, "mmground.engine")
+METRICS = _child(root.METRICS, "mmground.evaluation.metrics")
+
+# Frozen parts: detectors, trackers, encoders, parsers and LLMs.
+EXTRACTORS = Registry("extractor", scope="mmground", locations=["mmground.extractors.builtin"])

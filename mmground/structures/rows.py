@@ -1,0 +1,61 @@
+"""The one row format: a sentence on a video, and a model's answer to it.
+
+Times are seconds from the first frame shown, frames count from 0, intervals are half-open, and
+boxes are x1, y1, x2, y2 in pixels of the upright, full-size picture.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Tube:
+    """One box for every frame from ``start_frame`` on; ``boxes`` is (frames, 4)."""
+
+    start_frame: int
+    boxes: np.ndarray
+
+    @property
+    def end_frame(self) -> int:
+        return self.start_frame + len(self.boxes)
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """A sentence on a video, with whatever labels the annotation file gave.
+
+    Attributes:
+        qid: As it was typed. Compare ids through ``str``, so that 7 and "7" are the same.
+        segment: The part of the video to search.
+        kind: "declarative" or "interrogative".
+        saliency_scores: For each of ``relevant_clip_ids``, one rating from each annotator.
+    """
+
+    qid: int | str
+    query: str
+    vid: str
+    duration: float | None = None
+    segment: Span | None = None
+    kind: str | None = None
+    windows: tuple[Span, ...] = ()
+    tube: Tube | None = None
+    relevant_clip_ids: tuple[int, ...] = ()
+    saliency_scores: tuple[tuple[float, ...], ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """A model's answer to one row, in whole-video times and frames.
+
+    Attributes:
+        windows: (N, 3) start, end and score, best first.
+        saliency_scores: (clips,), from models that rate clips.
+    """
+
+    qid: int | str
+    windows: np.ndarray = field(default_factory=lambda: np.zeros((0, 3)))
+    saliency_scores: np.ndarray | None = None
+    tube: Tube | None = None

@@ -1,0 +1,33 @@
+"""A sentence taken apart."""
+
+import re
+from dataclasses import dataclass
+
+
+def split_words(text: str) -> list[str]:
+    """Lower-case words of any script, without punctuation.
+
+    >>> split_words("The man's T-shirt, red.")
+    ['the', 'man', "'s", 't', 'shirt', 'red']
+    """
+    return re.findall(r"(?<=\w)'s\b|\w+", text.lower().replace("’", "'"))
+
+
+@dataclass(frozen=True)
+class Parse:
+    """Who a sentence is about, and what they do, in the sentence's own words.
+
+    Attributes:
+        subject: The phrase that picks the target out: "The man in blue clothes".
+        head: Its head noun, in lower case: "man". Empty when there is none, as with "who".
+        actions: In order: ("stands up", "raises his hand"). Empty for a bare noun phrase.
+    """
+
+    subject: str
+    head: str
+    actions: tuple[str, ...]
+
+    def with_actions(self, start: int, stop: int) -> str:
+        """The sentence that keeps the subject and only ``actions[start:stop]``."""
+        *earlier, last = self.actions[start:stop]
+        return f"{self.subject} {', '.join(earlier)}{' and ' if earlier else ''}{last}."

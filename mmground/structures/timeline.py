@@ -1,0 +1,28 @@
+"""When each frame of a video is shown."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mmground.structures.rows import Span
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """``edges`` is (frames + 1,) seconds: frame i is shown from ``edges[i]`` to ``edges[i + 1]``."""
+
+    edges: np.ndarray
+
+    @property
+    def duration(self) -> float:
+        return float(self.edges[-1])
+
+    def frames(self, span: Span) -> tuple[int, int]:
+        """The half-open run of frames whose middles lie in ``span``; at least one frame."""
+        middles = (self.edges[:-1] + self.edges[1:]) / 2
+        start, stop = np.searchsorted(middles, span).tolist()
+        start = min(start, len(middles) - 1)
+        return start, max(stop, start + 1)
+
+    def span(self, start_frame: int, end_frame: int) -> Span:
+        return float(self.edges[start_frame]), float(self.edges[end_frame])
