@@ -1,0 +1,152 @@
+"""BoT-SORT (Aharon et al., 2022) for whole videos searched at any rate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import lap
+import numpy as np
+
+from mmground.extractors.base import Extractor
+from mmground.extractors.trackers.appearance import Appearance, unit_length
+from mmground.extractors.trackers.kalman import BoxFilters
+from mmground.registry import EXTRACTORS
+from mmground.structures.detections import Detections
+
+# The dearest match that is made, in nats: of a confident box, and of a doubtful one.
+_FIRST_LIMIT = 10.0
+_SECOND_LIMIT = 6.0
+# How much of a track's look survives each new box.
+_MOMENTUM = 0.8
+
+
+class _LiveTracks:
+    """The tracks that can still be matched, a row each."""
+
+    def __init__(self, feature_width: int) -> None:
+        self.filters = BoxFilters()
+        self.ids = np.empty(0, np.int64)
+        self.last_seen = np.empty(0)
+        self.looks = np.empty((0, feature_width))
+
+    def add(self, ids: np.ndarray, found: Detections, time: float) -> None:
+        self.filters.add(found.boxes)
+        self.ids = np.append(self.ids, ids)
+        self.last_seen = np.append(self.last_seen, np.full(len(ids), time))
+        self.looks = np.vstack([self.looks, unit_length(found.features)])
+
+    def keep(self, kept: np.ndarray) -> None:
+        self.filters.keep(kept)
+        self.ids, self.last_seen = self.ids[kept], self.last_seen[kept]
+        self.looks = self.looks[kept]
+
+    def update(self, rows: np.ndarray, found: Detections, time: float) -> None:
+        self.filters.update(rows, found.boxes)
+        self.last_seen[rows] = time
+        self.looks[rows] += (1 - _MOMENTUM) * (unit_length(found.features) - self.looks[rows])
+
+
+@EXTRACTORS.register_module()
+@dataclass(kw_only=True)
+class BoTSORT(Extractor):
+    """Links boxes by motion and looks: confident boxes first, then doubtful ones.
+
+    A match costs its negative log-likelihood under the Kalman filter, in place of the paper's
+    IoU, which is 0 for a moving object when frames are far apart.
+
+    Attributes:
+        high_score: Boxes from this score up are matched first.
+        low_score: Boxes from this score up may continue a track that is still unmatched.
+        new_track_score: An unmatched box from this score up starts a track.
+        max_gap_seconds: A track ends when it has been missed for longer than this.
+    """
+
+    high_score: float = 0.6
+    low_score: float = 0.1
+    new_track_score: float = 0.7
+    max_gap_seconds: float = 1.0
+
+    def link(
+        self,
+        detections: Sequence[Detections],
+        times: np.ndarray,
+        motions: np.ndarray | None = None,
+        new_shot: np.ndarray | None = None,
+    ) -> list[np.ndarray]:
+        """For each of S searched frames, a track id for each box: from 0 up, or -1 for none.
+
+        Args:
+            times: (S,) seconds.
+            motions: (S, 2, 3) the picture's motion from the searched frame before to this one.
+            new_shot: (S,) whether there was a cut since the searched frame before.
+        """
+        if not detections:
+            return []
+        confident = [part[part.scores >= self.high_score] for part in detections]
+        appearance = Appearance.fit(confident)
+        cuts = [] if new_shot is None else (np.flatnonzero(new_shot[1:]) + 1).tolist()
+        linked: list[np.ndarray] = []
+        tracks = 0
+        for shot in map(slice, [0, *cuts], [*cuts, None]):
+            shot_motions = None if motions is None else motions[shot]
+            ids = self._link_shot(detections[shot], times[shot], shot_motions, appearance)
+            confirmed = _confirmed(ids)
+            # The extra place at the end keeps -1 as -1.
+            renumbered = np.append(np.where(confirmed, tracks + confirmed.cumsum() - 1, -1), -1)
+            linked += [renumbered[part] for part in ids]
+            tracks += confirmed.sum()
+        return linked
+
+    def _link_shot(
+        self,
+        detections: Sequence[Detections],
+        times: np.ndarray,
+        motions: np.ndarray | None,
+        appearance: Appearance,
+    ) -> list[np.ndarray]:
+        live = _LiveTracks(max(part.features.shape[1] for part in detections))
+        linked, started = [], 0
+        for step, (found, time) in enumerate(zip(detections, times, strict=True)):
+            if step:
+                # Aged to the frame before, so a track always gets one chance, however slow the rate.
+                live.keep(times[step - 1] - live.last_seen <= self.max_gap_seconds)
+                live.filters.predict(time - times[step - 1])
+                if motions is not None:
+                    live.filters.move_with_camera(motions[step])
+            ids = np.full(len(found), -1, np.int64)
+            linked.append(ids)
+            if not len(found):
+                continue
+            rows = self._associate(live, found, appearance)
+            matched = rows >= 0
+            ids[matched] = live.ids[rows[matched]]
+            live.update(rows[matched], found[matched], time)
+            new = np.flatnonzero(~matched & (found.scores >= self.new_track_score))
+            if len(new):
+                ids[new] = started + np.arange(len(new))
+                live.add(ids[new], found[new], time)
+                started += len(new)
+        return linked
+
+    def _associate(
+        self, live: _LiveTracks, found: Detections, appearance: Appearance
+    ) -> np.ndarray:
+        """For each box, the row of its track, or -1."""
+        costs = live.filters.surprise(found.boxes) - appearance.evidence(live.looks, found.features)
+        rows = np.full(len(found), -1)
+        free = np.ones(len(costs), bool)
+        high = found.scores >= self.high_score
+        low = ~high & (found.scores >= self.low_score)
+        for stage, limit in ((high, _FIRST_LIMIT), (low, _SECOND_LIMIT)):
+            tracks, boxes = np.flatnonzero(free), np.flatnonzero(stage)
+            if len(tracks) and len(boxes):
+                *_, chosen = lap.lapjv(costs[tracks][:, boxes], extend_cost=True, cost_limit=limit)
+                rows[boxes] = np.where(chosen >= 0, tracks[chosen], -1)
+                free[rows[rows >= 0]] = False
+        return rows
+
+
+def _confirmed(linked: Sequence[np.ndarray]) -> np.ndarray:
+    """For each track of a shot, whether it was seen twice, or had no second frame to be seen in."""
+    ids = np.concatenate(linked)
+    frames_with_boxes = sum(len(part) > 0 for part in linked)
+    return np.bincount(ids[ids >= 0]) >= min(2, frames_with_boxes)
