@@ -53,9 +53,12 @@ class Prediction:
     Attributes:
         windows: (N, 3) start, end and score, best first.
         saliency_scores: (clips,), from models that rate clips.
+        seeks_tube: Set by a model that looks for tubes, so that finding none scores 0 instead of
+            passing for a moment model's answer.
     """
 
     qid: int | str
     windows: np.ndarray = field(default_factory=lambda: np.zeros((0, 3)))
     saliency_scores: np.ndarray | None = None
     tube: Tube | None = None
+    seeks_tube: bool = False

@@ -1,0 +1,1 @@
+"""What the command, the tools and users' programs call."""

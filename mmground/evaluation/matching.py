@@ -1,0 +1,56 @@
+"""Pairing predictions with rows, and saying what does not pair."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from mmground.io.annotations import Annotations
+from mmground.io.locate import without_extension
+from mmground.structures.rows import Prediction
+
+_MAX_SHOWN = 10
+
+
+def report(what: str, items: Sequence[object], separator: str = ", ") -> None:
+    """Tell the user how many ``items`` there are, and the first few. Silent if there are none."""
+    if items:
+        shown = [*map(str, items[:_MAX_SHOWN]), *(["..."] if len(items) > _MAX_SHOWN else [])]
+        lead = separator.lstrip(",")
+        print(f"{what} ({len(items):,}):{lead}{separator.join(shown)}", file=sys.stderr)
+
+
+def match_predictions(
+    annotations: Annotations, predictions: Iterable[Prediction]
+) -> list[Prediction | None]:
+    """The answer to each of the rows; None where there is none that can be used."""
+    known = {str(row.qid) for row in annotations.rows}
+    known |= {str(fault.qid) for fault in annotations.faults if fault.qid is not None}
+    answers: dict[str, Prediction | None] = {}
+    duplicate, unknown, broken = [], [], []
+    for prediction in predictions:
+        key = str(prediction.qid)
+        if key not in known:
+            key = without_extension(key)  # HC-STVG's own files key by the video's file name.
+        if key not in known:
+            unknown.append(prediction.qid)
+        elif key in answers:
+            duplicate.append(prediction.qid)
+        elif _is_finite(prediction):
+            answers[key] = prediction
+        else:
+            answers[key] = None
+            broken.append(prediction.qid)
+    missing = [row.qid for row in annotations.rows if str(row.qid) not in answers]
+    report("Bad annotation rows, counted as misses", annotations.faults, "\n  ")
+    report("Missing predictions, counted as misses", missing)
+    report("Predictions with NaN or infinity, counted as misses", broken)
+    report("Duplicate prediction ids, of which the first counts", duplicate)
+    report("Unknown prediction ids, ignored", unknown)
+    return [answers.get(str(row.qid)) for row in annotations.rows]
+
+
+def _is_finite(prediction: Prediction) -> bool:
+    boxes = prediction.tube.boxes if prediction.tube else None
+    arrays = (prediction.windows, prediction.saliency_scores, boxes)
+    return all(array is None or np.isfinite(array).all() for array in arrays)

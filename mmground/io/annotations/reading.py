@@ -1,0 +1,92 @@
+"""Telling an annotation file's format from its content, and reading it."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from mmground.errors import UserError
+from mmground.io.annotations import charades, hcstvg, spreadsheet, tacos, vidstg
+from mmground.io.annotations.records import Annotations, Entry
+from mmground.io.annotations.text import json_rows, read_head
+from mmground.io.annotations.validation import collect
+from mmground.io.locate import without_extension
+
+_READERS: dict[str, Callable[[Annotations, bool], Iterator[Entry]]] = {
+    "jsonl": lambda annotations, labels: json_rows(annotations.path),
+    "csv": spreadsheet.read,
+    "charades_sta": charades.read,
+    "tacos": tacos.read,
+    "hcstvg_v1": hcstvg.read,
+    "hcstvg_v2": hcstvg.read,
+    "vidstg": vidstg.read,
+}
+
+
+def read_annotations(path: str | Path, *, labels: bool = True) -> Annotations:
+    """Read a file of any supported format. A bad row becomes a fault, and reading goes on.
+
+    Args:
+        labels: If false, no window, box or rating is kept or judged, so the rows are the same
+            whether the file's labels are sound, broken or absent.
+
+    Raises:
+        UserError: The file as a whole cannot be read, or holds no rows.
+    """
+    path = Path(path)
+    annotations = Annotations(path, _recognise(path))
+    collect(_READERS[annotations.format](annotations, labels), annotations, labels)
+    if not annotations.rows and not annotations.faults:
+        raise UserError(f"{path} holds no rows. Add one for each sentence.")
+    annotations.mended = +annotations.mended
+    return annotations
+
+
+def _recognise(path: Path) -> str:
+    head = read_head(path)
+    if not head:
+        raise UserError(f"{path} is empty. Add a row for each sentence.")
+    if "\0" in head[:1000]:
+        raise UserError(
+            f"{path} is not UTF-8 text; it may be UTF-16, a workbook or an archive. "
+            'Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8").'
+        )
+    if head[0] in "[{" and (found := _recognise_json(path, head)):
+        return found
+    if spreadsheet.find_header(head.split("\n")):
+        return "csv"
+    if re.search(r'^[ \t]*\{.*"query"', head, re.MULTILINE):  # The first line is broken.
+        return "jsonl"
+    if re.search(r"^[^#\n]+##", head, re.MULTILINE):
+        return "charades_sta"
+    raise UserError(
+        f"{path} is in no known annotation format. Give JSON Lines with query and vid, CSV with a "
+        "header row that names video and query, or a file of HC-STVG, VidSTG, Charades-STA or TACoS."
+    )
+
+
+def _recognise_json(path: Path, head: str) -> str | None:
+    """Goes by keys that are not labels, which a file may lack."""
+    keys = set(re.findall(r'"(\w+)"\s*:', head))
+    if "query" in keys:
+        return "jsonl"
+    if keys & {"pred_relevant_windows", "pred_tube"}:
+        raise UserError(f"{path} holds predictions. Give the annotation file here.")
+    if "trajectories" in keys:
+        raise UserError(
+            f"{path} holds VidOR's boxes and no sentences. "
+            "Give VidSTG's annotation file, and keep this one in a vidor folder beside it."
+        )
+    if head[0] == "[" and keys & {"captions", "questions"}:
+        return "vidstg"
+    if keys & {"qid", "vid", "tube"} or re.fullmatch(r"\[\s*\]\s*", head):
+        return "jsonl"
+    if first := re.match(r'\{\s*"([^"]*)"\s*:\s*(.)', head):
+        name, opening = first.groups()
+        if opening == "{" and "sentences" in keys:
+            return "tacos"
+        if opening == "{" and "caption" in keys:
+            return "hcstvg_v1"
+        # Version 2 also comes as a file of captions alone: {"name.mp4": "The man ..."}.
+        if "English" in keys or (opening == '"' and without_extension(name) != name):
+            return "hcstvg_v2"
+    return None

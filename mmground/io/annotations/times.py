@@ -1,0 +1,50 @@
+"""Times as they stand in a spreadsheet's cells."""
+
+import re
+from collections.abc import Iterable
+
+from mmground.io.annotations.values import BadValue, shown
+
+_UNIT = re.compile(r"\s?(?:s|secs?|seconds?)$", re.IGNORECASE)
+_PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
+_CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]\d(?:[.,]\d+)?)")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?P<by>[.,'’\s])\d{3}(?:(?P=by)\d{3})*(?:(?!(?P=by))[.,]\d+)?")
+_EITHER = re.compile(r"\+?[1-9]\d{0,2}([.,])\d{3}")  # A decimal mark, or one between thousands.
+_LAST_MARK = re.compile(r"([.,])\d+$")
+_MAX_CHARACTERS = 40
+
+
+def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
+    """The mark that a file's clear times use; None if they use both."""
+    marks = set()
+    for cell in cells:
+        text = _UNIT.sub("", cell[:_MAX_CHARACTERS])
+        if not _EITHER.fullmatch(text) and (match := _LAST_MARK.search(text)):
+            marks.add(match[1])
+    if not marks:
+        # Spreadsheets part cells with semicolons where the comma is the decimal mark.
+        return ";" if delimiter == ";" else "."
+    return marks.pop() if len(marks) == 1 else None
+
+
+def parse_time(cell: str, name: str, mark: str | None) -> float:
+    """Seconds from ``62.5``, ``62,5``, ``1:02.5`` or ``0:01:02.5``.
+
+    ``1,250`` is taken as 1.25 only where ``mark``, from ``decimal_mark``, does not speak against it.
+    """
+    text = _UNIT.sub("", cell) if len(cell) <= _MAX_CHARACTERS else ""
+    if (either := _EITHER.fullmatch(text)) and mark not in (either[1], ";"):
+        whole, part = text.split(either[1])
+        raise BadValue(
+            f"{name} {text} could be {whole}.{part} or {whole}{part} seconds. Use one decimal mark "
+            "in the whole file and none between thousands, or write the time as m:ss."
+        )
+    if _PLAIN.fullmatch(text):
+        return float(text.replace(",", "."))
+    if clock := _CLOCK.fullmatch(text):
+        hours, minutes, seconds = clock.groups("0")
+        total = int(hours) * 3600 + int(minutes) * 60 + float(seconds.replace(",", "."))
+        return round(total, 9)  # So that 1:02.1 is the same float as 62.1.
+    if grouped := _GROUPED.fullmatch(text):
+        return float(text.replace(grouped["by"], "").replace(",", "."))
+    raise BadValue(f"{name} is {shown(cell)}. Give seconds, as 62.5, or a time, as 1:02.5.")

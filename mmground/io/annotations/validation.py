@@ -1,0 +1,150 @@
+"""Turning a reader's entries into checked rows. Every format passes through here."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from mmground.io.annotations import values
+from mmground.io.annotations.records import Annotations, Entry, Fault
+from mmground.io.annotations.values import BadValue
+from mmground.structures.rows import Row, Span, Tube
+
+KINDS = ("declarative", "interrogative")
+
+T = TypeVar("T")
+
+
+def collect(entries: Iterable[Entry], into: Annotations, labels: bool) -> None:
+    """Add each entry to the rows or to the faults."""
+    places: dict[str, str] = {}
+    sentences: Counter[str] = Counter()
+    for entry in entries:
+        fields, problems = entry.fields, [entry.problem] if entry.problem else []
+        # These are kept even if the row is bad, so that scoring can count it as a miss.
+        vid = _attempt(_vid, fields.get("vid"), problems)
+        kind = _attempt(_kind, fields.get("kind"), problems)
+        qid = _attempt(_qid, fields.get("qid"), problems)
+        if vid is not None:
+            qid = f"{vid}_{sentences[vid]}" if qid is None else qid
+            sentences[vid] += 1
+        if str(qid) in places and qid is not None:
+            problems.append(f"{places[str(qid)]} has the same qid. Give each row its own.")
+        elif qid is not None:
+            places[str(qid)] = entry.where
+
+        if not problems and qid is not None and vid is not None:
+            try:
+                into.rows.append(_row(qid, vid, kind, fields, labels, into.mended))
+            except BadValue as error:
+                problems.append(str(error))
+        if problems:
+            into.faults.append(Fault(into.path, entry.where, problems[0], qid, vid, kind))
+
+
+def _attempt(check: Callable[[Any], T], value: Any, problems: list[str]) -> T | None:
+    try:
+        return check(value)
+    except BadValue as error:
+        problems.append(str(error))
+        return None
+
+
+def _absent(value: Any) -> bool:
+    return value is None or value in ("", [])
+
+
+def _vid(value: Any) -> str:
+    return str(values.as_id(value, "vid"))
+
+
+def _qid(value: Any) -> int | str | None:
+    return None if _absent(value) else values.as_id(value, "qid")
+
+
+def _kind(value: Any) -> str | None:
+    if _absent(value):
+        return None
+    for kind in KINDS:
+        if isinstance(value, str) and value.strip().lower() == kind:
+            return kind
+    raise BadValue(f"kind is {values.shown(value)}. Give {' or '.join(KINDS)}, or leave it out.")
+
+
+def _row(
+    qid: int | str,
+    vid: str,
+    kind: str | None,
+    fields: dict[str, Any],
+    labels: bool,
+    mended: Counter[str],
+) -> Row:
+    query = values.as_query(fields.get("query"))
+    repairs: list[str] = []
+    duration = segment = None
+    if not _absent(fields.get("duration")):
+        duration = values.as_positive(fields["duration"], "duration")
+    if not _absent(fields.get("segment")):
+        segment = _span(fields["segment"], "segment", duration, repairs, "segments_clipped")
+    if labels:
+        windows = _windows(fields.get("relevant_windows"), duration, repairs)
+        tube = _tube(fields.get("tube"))
+        clip_ids, ratings = _saliency(fields)
+        row = Row(qid, query, vid, duration, segment, kind, windows, tube, clip_ids, ratings)
+    else:
+        row = Row(qid, query, vid, duration, segment, kind)
+    if repairs:
+        mended.update(repairs)
+    return row
+
+
+def _span(value: Any, name: str, duration: float | None, repairs: list[str], repair: str) -> Span:
+    start, end = values.as_span(value, name)
+    if duration is None or end <= duration:
+        return start, end
+    if start >= duration:
+        raise BadValue(
+            f"{name} starts at {start:g} s, but the video ends at {duration:g} s. "
+            "Correct the times or the duration."
+        )
+    repairs.append(repair)
+    return start, duration
+
+
+def _windows(value: Any, duration: float | None, repairs: list[str]) -> tuple[Span, ...]:
+    if _absent(value):
+        return ()
+    windows = values.as_list(value, "relevant_windows")
+    if not isinstance(windows[0], list | tuple):  # One window, without the outer brackets.
+        windows = [windows]
+    return tuple(_span(each, "the window", duration, repairs, "ends_clipped") for each in windows)
+
+
+def _tube(value: Any) -> Tube | None:
+    if _absent(value):
+        return None
+    tube = values.as_tube(value, "tube")
+    backwards = np.flatnonzero((tube.boxes[:, 2:] < tube.boxes[:, :2]).any(axis=1))
+    if len(backwards):
+        raise BadValue(
+            f"the box of frame {tube.start_frame + backwards[0]} is "
+            f"{tube.boxes[backwards[0]].tolist()}. Give corners, [x1, y1, x2, y2], not a size."
+        )
+    return tube
+
+
+def _saliency(fields: dict[str, Any]) -> tuple[tuple[int, ...], tuple[tuple[float, ...], ...]]:
+    if _absent(fields.get("saliency_scores")):
+        return (), ()
+    wanted = "a list of different clip numbers, counted from 0"
+    ids = values.as_array(fields.get("relevant_clip_ids"), "relevant_clip_ids", wanted, (-1,))
+    clip_ids = tuple(int(clip) for clip in ids.tolist() if 0 <= clip <= values.MAX_SECONDS)
+    if len(set(clip_ids)) != len(ids) or (ids % 1).any():
+        raise BadValue(f"relevant_clip_ids is {values.shown(ids.tolist())}. Give {wanted}.")
+    wanted = f"equally many ratings for each of the {len(ids)} relevant_clip_ids"
+    shapes = (len(ids),), (len(ids), -1)
+    ratings = values.as_array(fields["saliency_scores"], "saliency_scores", wanted, *shapes)
+    if not 0 < ratings.size <= 100 * len(ids):
+        raise BadValue("saliency_scores must hold from 1 to 100 ratings for each clip.")
+    return clip_ids, tuple(map(tuple, ratings.reshape(len(ids), -1).tolist()))
