@@ -1,72 +1,84 @@
-"""Streaming video decoding. Times and pictures are those that a player shows."""
+"""Streaming video reading. Times and pictures are those that a player shows."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import av
-import numpy as np
-from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
 
 from mmground.errors import VideoError
+from mmground.io import pictures
+from mmground.io.frame import Frame
+from mmground.io.video_decoder import decode, decode_from
+from mmground.io.video_file import broken, open_video, picture_stream
+from mmground.io.video_layout import layout_fault
+
+__all__ = ["Frame", "VideoHeader", "open_video", "probe", "read_frames"]
 
 
-@dataclass(eq=False)
-class Frame:
-    """A decoded frame. Its pixels are converted only when someone asks for them.
+class VideoHeader(NamedTuple):
+    """``width`` and ``height`` are the frames'. ``duration`` is the file's own claim, in seconds:
+    it may be wrong, and is 0 when the file makes none."""
 
-    Attributes:
-        time, end_time: Seconds from the first frame shown, to this one and to the next.
-        width, height: Of the upright picture with square pixels.
-    """
-
-    index: int
-    time: float
-    end_time: float
     width: int
     height: int
-    decoded: av.VideoFrame
-    quarter_turns: int = 0
-    reformatter: VideoReformatter | None = None
+    duration: float
 
-    @classmethod
-    def from_array(cls, image: np.ndarray, index: int = 0, fps: float = 25.0) -> "Frame":
-        """Wrap an (H, W, 3) uint8 RGB picture."""
-        decoded = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24")
-        return cls(index, index / fps, (index + 1) / fps, decoded.width, decoded.height, decoded)
 
-    @cached_property
-    def image(self) -> np.ndarray:
-        """The full-size picture, (height, width, 3) uint8 RGB. Do not write to it."""
-        return self.resized(self.width, self.height)
+def read_frames(
+    path: str | Path, start: float = 0.0, stop: float | None = None
+) -> Generator[Frame, None, None]:
+    """The frames of a video file, a folder of frames or a picture, in the order shown.
 
-    def resized(self, width: int, height: int, grey: bool = False) -> np.ndarray:
-        """The picture scaled while it is converted: (height, width, 3), or 2-D if ``grey``."""
-        if self.quarter_turns % 2:
-            width, height = height, width
-        converted = (self.reformatter or VideoReformatter()).reformat(
-            self.decoded, width, height, "gray" if grey else "rgb24", interpolation="AREA"
-        )
-        return np.ascontiguousarray(np.rot90(converted.to_ndarray(), self.quarter_turns))
+    Args:
+        start, stop: Seconds. Only the frames on screen at some moment of [start, stop) come, with
+            the index and times that they have in a whole read.
+
+    Raises:
+        VideoError: A cut-off file raises before the first frame, other damage when it is reached.
+    """
+    path, stop = Path(path), math.inf if stop is None else stop
+    with _file_errors(path):
+        if path.is_dir():
+            frames = pictures.read_folder(path, start)
+        elif pictures.holds_pictures(path):
+            frames = pictures.read_picture(path)
+        else:
+            with open_video(path) as container:
+                fault = layout_fault(path, container.format.name)
+            if fault:
+                raise broken(path, fault)
+            frames = decode_from(path, start)
+        for frame in frames:
+            if max(frame.time, start) < min(frame.end_time, stop):
+                yield frame
+            if frame.end_time >= stop:
+                return
+
+
+def probe(path: str | Path) -> VideoHeader:
+    """Decodes only the first frame, so damage further in goes unseen."""
+    path = Path(path)
+    with _file_errors(path):
+        if pictures.holds_pictures(path):
+            first = next(read_frames(path))
+            count = len(pictures.list_pictures(path)) if path.is_dir() else 1
+            return VideoHeader(first.width, first.height, count * first.end_time)
+        first = next(decode(path))
+        with open_video(path) as container:
+            stream = picture_stream(path, container)
+            if stream.duration and stream.time_base:
+                duration = float(stream.duration * stream.time_base)
+            else:
+                duration = (container.duration or 0) / av.time_base
+    return VideoHeader(first.width, first.height, max(duration, 0.0))
 
 
 @contextmanager
-def open_video(path: str | Path) -> Iterator[InputContainer]:
-    with av.open(f"file:{Path(path).resolve()}", options={"protocol_whitelist": "file"}) as file:
-        yield file
-
-
-def read_frames(path: str | Path) -> Iterator[Frame]:
-    """Every frame of a video, in the order shown."""
+def _file_errors(path: Path) -> Iterator[None]:
     try:
-        with open_video(path) as container:
-            stream = container.streams.video[0]
-            step = 1 / float(stream.average_rate or 25)
-            for index, decoded in enumerate(container.decode(stream)):
-                time = index * step
-                yield Frame(index, time, time + step, decoded.width, decoded.height, decoded)
-    except av.FFmpegError as error:
-        raise VideoError(f"{path}: {error.strerror}") from error
+        yield
+    except OSError as error:
+        raise VideoError(f"{path}: cannot be read: {error.strerror}.") from error

@@ -1,0 +1,170 @@
+"""Decoding a video file into numbered, timed frames, from its start or from a key frame."""
+
+import heapq
+import math
+from array import array
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import numpy as np
+
+from mmground.errors import VideoError
+from mmground.io.frame import Converter, Frame, check_picture_size
+from mmground.io.video_file import (
+    broken,
+    open_video,
+    picture_stream,
+    read_packets,
+    stores_decode_times_only,
+    usual_ticks,
+)
+
+#: Besides the intra-only codecs, these give one frame for each packet unless they are interlaced.
+#: VP8 and MPEG-4 part 2, for two, have packets that show nothing.
+ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "gif"}
+#: No frame is stored more than this many packets from where it is shown.
+REORDER_DEPTH = 32
+
+
+class Entry(NamedTuple):
+    """A key frame to start from, and what a whole read would know on reaching it."""
+
+    packet: int
+    pts: int
+    frame_index: int
+    origin: int
+    first_frame: Frame
+
+
+def decode_from(path: Path, start: float) -> Generator[Frame, None, None]:
+    """The frames from one that begins at or before ``start`` seconds."""
+    entry = _find_entry(path, start) if start > 0 else None
+    if entry is not None:
+        with closing(decode(path, entry)) as frames:
+            try:
+                first = next(frames)
+            except VideoError:  # Not every frame marked as key can be decoded alone.
+                first = None
+            if first is not None:
+                yield first
+                yield from frames
+                return
+    yield from decode(path)
+
+
+def decode(path: Path, entry: Entry | None = None) -> Generator[Frame, None, None]:
+    with open_video(path) as container:
+        stream = picture_stream(path, container)
+        assert stream.time_base
+        ticks, seconds = stream.time_base.denominator, stream.time_base.numerator
+        packets = islice(read_packets(path, stream), entry.packet if entry else 0, None)
+        with closing(_stamped(path, stream, packets, entry)) as stamped:
+            stamp, decoded = next(stamped, (0, None))
+            if decoded is None:
+                raise broken(path, "has no frame that can be decoded")
+            shown = entry.first_frame if entry else _as_shown(path, stream, decoded)
+            index, origin = (entry.frame_index, entry.origin) if entry else (0, stamp)
+            while decoded is not None:
+                last_end = stamp + max(decoded.duration or usual_ticks(stream), 1)
+                end, following = next(stamped, (last_end, None))
+                decoded.pts = stamp
+                time, end_time = ((at - origin) * seconds / ticks for at in (stamp, end))
+                yield replace(shown, index=index, time=time, end_time=end_time, decoded=decoded)
+                index, stamp, decoded = index + 1, end, following
+
+
+def _counts_by_packet(stream: av.VideoStream) -> bool:
+    codec = stream.codec_context.codec
+    return codec.canonical_name in ONE_FRAME_A_PACKET or codec.intra_only
+
+
+def _stamped(
+    path: Path, stream: av.VideoStream, packets: Iterable[av.Packet], entry: Entry | None
+) -> Generator[tuple[int, av.VideoFrame], None, None]:
+    """Each frame with its timestamp; these strictly rise.
+
+    Where packets and frames pair off, a frame takes the earliest timestamp not yet used. That is
+    also right for files that stamp B-frames in the order stored, and shows up a frame that is lost.
+    """
+    stream.thread_type = "AUTO"
+    paired, by_dts = _counts_by_packet(stream), stores_decode_times_only(stream)
+    unused: list[int] = []
+    previous = None
+    for packet in chain(packets, [None]):
+        if paired and packet is not None and packet.pts is not None and not packet.is_discard:
+            heapq.heappush(unused, packet.pts)
+        for frame in stream.decode(packet):
+            stamp = frame.dts if by_dts and not paired else frame.pts
+            if previous is None and stamp is not None:
+                if entry is not None and stamp < entry.pts:
+                    continue
+                if entry is not None and stamp > entry.pts:
+                    raise broken(path, "does not decode from a key frame")
+                while unused and unused[0] < stamp:  # They lean on frames before the start.
+                    heapq.heappop(unused)
+            check_picture_size(path, frame.width, frame.height)
+            if frame.is_corrupt:
+                raise broken(path, f"is damaged near {frame.time or 0:.1f} s on its own clock")
+            paired = paired and not frame.interlaced_frame
+            if paired and unused:
+                stamp = heapq.heappop(unused)
+            if stamp is None:
+                stamp = 0 if previous is None else previous + usual_ticks(stream)
+            previous = stamp if previous is None else max(stamp, previous + 1)
+            yield previous, frame
+    if paired and unused and previous is not None:
+        raise broken(path, f"is damaged: {len(unused)} of its frames do not decode")
+
+
+def _as_shown(path: Path, stream: av.VideoStream, decoded: av.VideoFrame) -> Frame:
+    """The first frame, whose size and orientation stand for the whole video."""
+    width = max(round(decoded.width * (stream.sample_aspect_ratio or 1)), 1)
+    height = decoded.height
+    check_picture_size(path, width, height)
+    turns, mirrored = 0, False
+    if (matrix := decoded.side_data.get("DISPLAYMATRIX")) is not None:
+        # The x axis is shown along (a, b), and the y axis along (c, d).
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+        mirrored = a * d < b * c
+        angle = math.atan2(b, -a) if mirrored else math.atan2(-b, a)
+        turns = round(angle / (math.pi / 2)) % 4
+    if turns % 2:
+        width, height = height, width
+    return Frame(0, 0.0, 0.0, width, height, decoded, turns, Converter(), mirrored)
+
+
+def _find_entry(path: Path, start: float) -> Entry | None:
+    """The last key frame by ``start``, found by counting packets without decoding them.
+
+    None if there is none past the first, or if packets do not tell the frames' numbers.
+    """
+    with closing(decode(path)) as frames:
+        first = next(frames)
+    origin = first.decoded.pts
+    with open_video(path) as container:
+        stream = picture_stream(path, container)
+        assert stream.time_base and origin is not None
+        if first.decoded.interlaced_frame or not _counts_by_packet(stream):
+            return None
+        target = origin + start / stream.time_base
+        stamps, key, beyond = array("q"), None, 0
+        for number, packet in enumerate(read_packets(path, stream)):
+            if packet.is_discard or packet.pts is None or packet.pts < origin:
+                continue
+            stamps.append(packet.pts)
+            if packet.is_keyframe and origin < packet.pts <= target:
+                key = number, packet.pts
+            beyond += packet.pts > target
+            if beyond > REORDER_DEPTH:
+                break
+        reorders = stream.codec_context.has_b_frames
+    times = np.frombuffer(stamps, np.int64)
+    stamped_as_stored = reorders and (np.diff(times) >= 0).all()
+    if key is None or stamped_as_stored or len(np.unique(times)) < len(times):
+        return None
+    return Entry(*key, int((times < key[1]).sum()), origin, first)
