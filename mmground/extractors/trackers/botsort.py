@@ -13,17 +13,21 @@ from mmground.registry import EXTRACTORS
 from mmground.structures.detections import Detections
 
 # The dearest match that is made, in nats: of a confident box, and of a doubtful one.
-_FIRST_LIMIT = 10.0
+_FIRST_LIMIT = 11.0
 _SECOND_LIMIT = 6.0
 # How much of a track's look survives each new box.
 _MOMENTUM = 0.8
+# Walkers, athletes and racing cars need different filters, so each shot is linked with each of
+# these, and the likeliest result stands. There, a box left unmatched costs ``_UNMATCHED`` nats.
+_AGILITIES = (1.0, 3.0, 9.0)
+_UNMATCHED = 16.0
 
 
 class _LiveTracks:
     """The tracks that can still be matched, a row each."""
 
-    def __init__(self, feature_width: int) -> None:
-        self.filters = BoxFilters()
+    def __init__(self, feature_width: int, agility: float) -> None:
+        self.filters = BoxFilters(agility)
         self.ids = np.empty(0, np.int64)
         self.last_seen = np.empty(0)
         self.looks = np.empty((0, feature_width))
@@ -88,7 +92,11 @@ class BoTSORT(Extractor):
         tracks = 0
         for shot in map(slice, [0, *cuts], [*cuts, None]):
             shot_motions = None if motions is None else motions[shot]
-            ids = self._link_shot(detections[shot], times[shot], shot_motions, appearance)
+            attempts = (
+                self._link_shot(detections[shot], times[shot], shot_motions, appearance, agility)
+                for agility in _AGILITIES
+            )
+            ids, _ = min(attempts, key=lambda attempt: attempt[1])
             confirmed = _confirmed(ids)
             # The extra place at the end keeps -1 as -1.
             renumbered = np.append(np.where(confirmed, tracks + confirmed.cumsum() - 1, -1), -1)
@@ -102,12 +110,14 @@ class BoTSORT(Extractor):
         times: np.ndarray,
         motions: np.ndarray | None,
         appearance: Appearance,
-    ) -> list[np.ndarray]:
-        live = _LiveTracks(max(part.features.shape[1] for part in detections))
-        linked, started = [], 0
+        agility: float,
+    ) -> tuple[list[np.ndarray], float]:
+        """The ids, unconfirmed ones too, and the cost of explaining the confident boxes so."""
+        live = _LiveTracks(max(part.features.shape[1] for part in detections), agility)
+        linked, started, total_cost = [], 0, 0.0
         for step, (found, time) in enumerate(zip(detections, times, strict=True)):
             if step:
-                # Aged to the frame before, so a track always gets one chance, however slow the rate.
+                # Aged to the frame before, so a track gets one chance however slow the rate.
                 live.keep(times[step - 1] - live.last_seen <= self.max_gap_seconds)
                 live.filters.predict(time - times[step - 1])
                 if motions is not None:
@@ -116,8 +126,13 @@ class BoTSORT(Extractor):
             linked.append(ids)
             if not len(found):
                 continue
-            rows = self._associate(live, found, appearance)
+            costs = live.filters.surprise(found.boxes)
+            costs -= appearance.evidence(live.looks, found.features)
+            rows = self._associate(costs, found.scores)
             matched = rows >= 0
+            box_costs = np.full(len(found), _UNMATCHED)
+            box_costs[matched] = costs[rows[matched], matched]
+            total_cost += box_costs[found.scores >= self.high_score].sum()
             ids[matched] = live.ids[rows[matched]]
             live.update(rows[matched], found[matched], time)
             new = np.flatnonzero(~matched & (found.scores >= self.new_track_score))
@@ -125,17 +140,14 @@ class BoTSORT(Extractor):
                 ids[new] = started + np.arange(len(new))
                 live.add(ids[new], found[new], time)
                 started += len(new)
-        return linked
+        return linked, total_cost
 
-    def _associate(
-        self, live: _LiveTracks, found: Detections, appearance: Appearance
-    ) -> np.ndarray:
-        """For each box, the row of its track, or -1."""
-        costs = live.filters.surprise(found.boxes) - appearance.evidence(live.looks, found.features)
-        rows = np.full(len(found), -1)
+    def _associate(self, costs: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """For each box, its track's row in the (tracks, boxes) ``costs``, or -1."""
+        rows = np.full(len(scores), -1)
         free = np.ones(len(costs), bool)
-        high = found.scores >= self.high_score
-        low = ~high & (found.scores >= self.low_score)
+        high = scores >= self.high_score
+        low = ~high & (scores >= self.low_score)
         for stage, limit in ((high, _FIRST_LIMIT), (low, _SECOND_LIMIT)):
             tracks, boxes = np.flatnonzero(free), np.flatnonzero(stage)
             if len(tracks) and len(boxes):

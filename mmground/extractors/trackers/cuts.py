@@ -1,7 +1,6 @@
 """Finding hard cuts between shots."""
 
 from collections import deque
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,14 +12,8 @@ _NOISE = 12
 # A cut changes this much more of the picture than the frames within ``_NEIGHBOURS`` of it do.
 _MARGIN = 0.22
 _NEIGHBOURS = 4
-
-
-class _Thumbnail(NamedTuple):
-    """With each pixel's range over its neighbours, so that a small movement changes nothing."""
-
-    pixels: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
+# Thumbnail pixels that the camera may jump between two frames.
+_JOLT = 8
 
 
 def _only_relit(first: np.ndarray, second: np.ndarray) -> bool:
@@ -30,26 +23,39 @@ def _only_relit(first: np.ndarray, second: np.ndarray) -> bool:
     return bool(edges.any() and np.mean((before * after)[edges] > 0) > 0.9)
 
 
-def _change(first: _Thumbnail, second: _Thumbnail) -> float:
-    """The share of the picture that a small movement cannot explain."""
-    excess = cv2.max(
-        cv2.max(cv2.subtract(first.pixels, second.high), cv2.subtract(second.low, first.pixels)),
-        cv2.max(cv2.subtract(second.pixels, first.high), cv2.subtract(first.low, second.pixels)),
-    )
-    share = 1 - float(cv2.inRange(excess, (0,) * 3, (_NOISE,) * 3).mean()) / 255
-    return 0.0 if share > _MARGIN and _only_relit(first.pixels, second.pixels) else share
+def _aligned(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The middle of the first picture, and the part of the second that is most like it."""
+    middle = first[_JOLT:-_JOLT, _JOLT:-_JOLT]
+    _, _, (x, y), _ = cv2.minMaxLoc(cv2.matchTemplate(second, middle, cv2.TM_SQDIFF))
+    return middle, second[y : y + middle.shape[0], x : x + middle.shape[1]]
+
+
+def _moved_share(first: np.ndarray, second: np.ndarray) -> float:
+    """The share of pixels that lie outside the range of their neighbours in the other picture."""
+    excess = np.zeros_like(first)
+    for one, other in ((first, second), (second, first)):
+        excess = cv2.max(excess, cv2.subtract(one, cv2.dilate(other, None)))
+        excess = cv2.max(excess, cv2.subtract(cv2.erode(other, None), one))
+    return 1 - float(cv2.inRange(excess, (0,) * 3, (_NOISE,) * 3).mean()) / 255
+
+
+def _change(first: np.ndarray, second: np.ndarray) -> float:
+    """The share of the picture that neither movement, nor light, nor a jolt explains."""
+    share = _moved_share(first, second)
+    if share <= _MARGIN:
+        return share
+    return 0.0 if _only_relit(first, second) else min(share, _moved_share(*_aligned(first, second)))
 
 
 class CutFinder:
     """A cut changes much of the picture, for good, and far more than the frames around it do."""
 
     def __init__(self) -> None:
-        self._recent: deque[_Thumbnail] = deque(maxlen=2)
+        self._recent: deque[np.ndarray] = deque(maxlen=2)
         self._changes: list[float] = []
 
-    def push(self, pixels: np.ndarray) -> None:
+    def push(self, thumbnail: np.ndarray) -> None:
         """Take the next frame as RGB uint8 of ``THUMBNAIL_SIZE``."""
-        thumbnail = _Thumbnail(pixels, cv2.erode(pixels, None), cv2.dilate(pixels, None))
         change = _change(self._recent[-1], thumbnail) if self._recent else 0.0
         if len(self._recent) == 2 and max(change, self._changes[-1]) > _MARGIN:
             # After a flash or one damaged frame, the picture is what it was two frames ago.

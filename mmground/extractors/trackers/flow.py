@@ -41,8 +41,10 @@ def estimate_motion(before: np.ndarray, after: np.ndarray) -> np.ndarray:
         )
         found = found[:, 0] == 1
         if found.sum() >= needed:
+            # Near and far things part ways in proportion to how far the camera has gone.
+            tolerance = 2 + float(np.median(np.abs(moved - points)[found].max(axis=1))) / 4
             affine, inliers = cv2.estimateAffinePartial2D(
-                points[found], moved[found], ransacReprojThreshold=2.0, maxIters=200
+                points[found], moved[found], ransacReprojThreshold=min(tolerance, 6), maxIters=200
             )
             if affine is not None and inliers.sum() >= needed:
                 return affine

@@ -3,10 +3,10 @@
 import numpy as np
 
 # Standard deviations for centre x, centre y, width and height, as shares of the box's size.
-_MEASUREMENT = np.array([0.07, 0.07, 0.12, 0.12])
-_FIRST_VELOCITY = np.array([1.5, 0.75, 0.2, 0.2])  # a second
-_VELOCITY_DRIFT = np.array([0.5, 0.25, 0.1, 0.1])  # gained in a second
-_VALUE_DRIFT = np.array([0.1, 0.1, 0.2, 0.2])  # gained in a second
+_MEASUREMENT = np.array([0.07, 0.07, 0.15, 0.15])
+_FIRST_VELOCITY = np.array([1.2, 0.9, 0.1, 0.1])  # a second
+_VELOCITY_DRIFT = np.array([0.2, 0.15, 0.03, 0.03])  # gained in a second
+_VALUE_DRIFT = 0.05  # gained in a second
 # Degrees of freedom of the errors' t distribution. Real boxes jump more often than Gaussian ones.
 _FREEDOM = 4
 
@@ -28,13 +28,16 @@ class BoxFilters:
     the velocity's variance.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, agility: float) -> None:
+        """``agility`` scales how fast objects may change course and shape; 1 suits walkers."""
+        self.agility = agility
         self.state = np.empty((5, 0, 4))
 
     def add(self, boxes: np.ndarray) -> None:
         values = _centre_form(boxes)
         size, zeros = _size(values), np.zeros_like(values)
-        new = [values, zeros, (_MEASUREMENT * size) ** 2, zeros, (_FIRST_VELOCITY * size) ** 2]
+        velocity_variance = self.agility * (_FIRST_VELOCITY * size) ** 2
+        new = [values, zeros, (_MEASUREMENT * size) ** 2, zeros, velocity_variance]
         self.state = np.concatenate([self.state, new], axis=1)
 
     def keep(self, kept: np.ndarray) -> None:
@@ -42,7 +45,7 @@ class BoxFilters:
 
     def predict(self, seconds: float) -> None:
         value, velocity, variance, covariance, velocity_variance = self.state
-        size = _size(value)
+        size = self.agility * _size(value)
         drift = (_VELOCITY_DRIFT * size) ** 2 * seconds
         value += seconds * velocity
         variance += 2 * seconds * covariance + seconds**2 * (velocity_variance + drift / 3)
