@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 def split_words(text: str) -> list[str]:
@@ -31,3 +32,10 @@ class Parse:
         """The sentence that keeps the subject and only ``actions[start:stop]``."""
         *earlier, last = self.actions[start:stop]
         return f"{self.subject} {', '.join(earlier)}{' and ' if earlier else ''}{last}."
+
+
+class Expansion(NamedTuple):
+    """Descriptions of how a query's action starts and how it ends."""
+
+    start: str
+    end: str

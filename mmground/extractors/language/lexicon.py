@@ -119,6 +119,15 @@ def _verb_forms() -> dict[str, tuple[str, str]]:
 VERB_FORMS = _verb_forms()
 
 
+def stem(word: str) -> str:
+    """One spelling for the forms of a listed verb, and for a noun and its regular plural."""
+    if word in VERB_FORMS:
+        return VERB_FORMS[word][0]
+    if word in FUNCTION_WORDS or word.endswith("ss"):
+        return word
+    return word[:-2] if word.endswith(("sses", "shes", "ches", "xes")) else word.removesuffix("s")
+
+
 def content_words(words: Iterable[str]) -> list[bool]:
     """Which words are nouns, verbs or adjectives: those that are no English function word.
 
