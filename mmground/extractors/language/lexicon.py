@@ -15,7 +15,7 @@ PRONOUNS = SUBJECT_PRONOUNS | word_set(
     """i you we it me him us them himself herself itself themselves themself someone somebody
     something anyone anybody anything everyone everything nobody nothing one other others those"""
 )
-QUESTION_WORDS = word_set("who whom what which whose where when why how")
+QUESTION_WORDS = word_set("who whom what which whose where when why how who's what's")
 RELATIVES = word_set("who whom whose which that what where")
 AUXILIARIES = word_set(
     "is are was were am has have had does do did can could will would may might must should"
@@ -29,9 +29,9 @@ PREPOSITIONS = word_set(
 PARTICLES = word_set("ahead apart aside away back backward backwards down forward forwards")
 CONNECTORS = word_set("and then but , ; . ! ? &")
 ADVERBS = word_set(
-    """again already also afterwards always briefly carefully eventually finally first gently
-    immediately just later never not now quickly slightly slowly soon still subsequently suddenly
-    very"""
+    """afterward afterwards again already also always angrily briefly carefully eventually finally
+    first gently happily immediately just lastly later never not now probably quickly quietly
+    repeatedly slightly slowly soon still subsequently suddenly very"""
 )
 FUNCTION_WORDS = (
     DETERMINERS
@@ -55,6 +55,9 @@ MODIFIERS = word_set(
     khaki large light little long old orange own pink plaid purple red short silver small sports
     striped tall thin white yellow young"""
 )
+
+#: Plurals that could pass for unlisted verbs.
+GARMENTS = word_set("boots clothes gloves jeans pants shoes shorts sleeves sunglasses trousers")
 
 #: Verbs that are at least as often nouns in a description, and so need an object to count.
 NOUNY_VERBS = word_set(

@@ -14,7 +14,9 @@ _TOKEN = re.compile(r"\w+(?:(?:[-/'’]|(?<=\d)[.,](?=\d))\w+)*|['’]s\b|[,;.!?
 _OBJECT_STARTS = lex.DETERMINERS | lex.PRONOUNS
 _BEFORE_NOUNS = (lex.DETERMINERS - {"her"}) | lex.word_set("'s of in with without wearing")
 _PHRASE_ENDS = lex.PREPOSITIONS | lex.PARTICLES | lex.RELATIVES | lex.ATTIRE | lex.AUXILIARIES
+_AFTER_VERBS = _OBJECT_STARTS | lex.PARTICLES | lex.PREPOSITIONS
 _FILLERS = lex.CONNECTORS | lex.ADVERBS
+_NOT_VERBS = lex.FUNCTION_WORDS | lex.MODIFIERS | lex.GARMENTS | KINDS.keys()
 _REQUESTS = lex.word_set("please find show me locate track")
 
 
@@ -88,10 +90,11 @@ class _Sentence:
         """The head noun of the phrase at ``start``, and the position after it."""
         words, i = self.words, start
         if words[i] in lex.QUESTION_WORDS:
-            if words[i] not in ("which", "whose") and words[i + 1] not in KINDS:
+            names_kind = words[i] == "what" and words[i + 1] in KINDS
+            if not names_kind and words[i] not in ("which", "whose"):
                 return "", i + 1
             start = i = i + 1
-        elif self.form(i) and words[i + 1] in _OBJECT_STARTS | lex.PARTICLES | lex.PREPOSITIONS:
+        elif self.form(i) and words[i + 1] in _AFTER_VERBS:
             return "", start
         while i < self.size:
             if words[i] == "of" and words[i - 1] in lex.PORTIONS:
@@ -113,15 +116,19 @@ class _Sentence:
             return before not in lex.MODIFIERS
         if word in _PHRASE_ENDS or word in lex.SUBJECT_PRONOUNS or word in lex.ADVERBS:
             return True
-        if word in lex.DETERMINERS:
+        if word in lex.DETERMINERS or word in ("so", "than", "because", "or"):
             return True
         form = self.form(i)
+        if before in KINDS and word in lex.MODIFIERS and after in _PHRASE_ENDS:
+            return True  # "a car silver behind"
         if before in KINDS or before in lex.PRONOUNS:
             return bool(form) and (word not in KINDS or after in _OBJECT_STARTS)
         if after in KINDS and form != "s":  # "a young smiling girl"
             return False
         if before in lex.MODIFIERS:
             return form == "s" and not self.nouny(i) and after not in KINDS
+        if form == "base" and self.nouny(i):  # "a stop sign"
+            return after in _OBJECT_STARTS
         return bool(form) and not (self.nouny(i) and self.is_finite(i + 1))
 
     def form(self, i: int) -> str:
@@ -131,7 +138,7 @@ class _Sentence:
             return "s"
         if word in lex.VERB_FORMS:
             return lex.VERB_FORMS[word][1]
-        if word in lex.FUNCTION_WORDS or word in KINDS or word in lex.MODIFIERS or len(word) < 4:
+        if word in _NOT_VERBS or len(word) < 4:
             return ""
         # An unlisted word counts by its ending, when it has an object or follows a known noun.
         if self.words[i + 1] in _OBJECT_STARTS or self.words[i - 1] in KINDS:
@@ -163,11 +170,24 @@ class _Sentence:
         if after in _OBJECT_STARTS or self.words[i] in lex.AUXILIARIES:
             return True
         if self.nouny(i) and form in ("s", "base"):
-            if self.is_finite(i + 1) or before == "her":
+            is_object = self.form(i - 1) in ("s", "base") and not self.nouny(i - 1)
+            if is_object or before == "her" or self.is_finite(i + 1):
                 return False
+            if form == "s" and after in ("hand", "hands", "goodbye"):  # "in red waves hand to"
+                return True
             if before in lex.MODIFIERS or form == "base":
-                return before in KINDS or after in lex.PARTICLES or after in lex.PREPOSITIONS
+                return before in KINDS or after in _AFTER_VERBS
         return form == "s" or before not in lex.MODIFIERS or after in _PHRASE_ENDS or not after
+
+    def is_unlisted_verb(self, i: int) -> bool:
+        """A guess, for where a connector shows that a verb came before: "trots to"."""
+        before, word, after = self.words[i - 1], self.words[i], self.words[i + 1]
+        modified = before in _BEFORE_NOUNS or before in lex.MODIFIERS
+        return self.looks_like_verb(word) and not modified and after in _AFTER_VERBS
+
+    @staticmethod
+    def looks_like_verb(word: str) -> bool:
+        return word.endswith("s") and not word.endswith(("ss", "'s")) and word not in _NOT_VERBS
 
     def main_verb(self, start: int) -> int:
         """The first finite verb outside a relative clause, or else the likeliest other verb."""
@@ -179,9 +199,13 @@ class _Sentence:
                 in_relative = True
             elif self.is_verb(i):
                 form = "relative" if in_relative else self.form(i)
+                if form == "base" and i == start:
+                    return i
                 if form == "s":
-                    if not (joined and fallbacks):
+                    if not joined:
                         return i
+                    if not fallbacks:
+                        return next(filter(self.is_unlisted_verb, range(start, i)), i)
                     break
                 fallbacks.setdefault(form, i)
                 in_relative = False
@@ -224,9 +248,9 @@ class _Sentence:
         if word in lex.ATTIRE or word in lex.MODIFIERS:
             return word in lex.VERB_FORMS and after in _OBJECT_STARTS and word not in lex.ATTIRE
         if before == "then" or before in lex.SUBJECT_PRONOUNS:
-            return bool(self.form(i)) or (word.endswith("s") and word not in lex.FUNCTION_WORDS)
+            return bool(self.form(i)) or self.looks_like_verb(word)
         if not self.form(i):
-            return word.endswith("s") and word not in lex.FUNCTION_WORDS and after in lex.PARTICLES
+            return self.looks_like_verb(word) and after in lex.PARTICLES
         if word in ("hands", "dresses", "ties", "shoulders", "boxes"):
             return after in _OBJECT_STARTS or after in ("over", "out")
         return self.is_verb(i)
