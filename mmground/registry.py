@@ -3,6 +3,8 @@
 from mmengine import registry as root
 from mmengine.registry import Registry
 
+import mmground.upstream.config_paths  # noqa: F401  Lets configs inherit from "mmground::".
+
 
 def _child(parent: Registry, location: str) -> Registry:
     return Registry(parent.name, parent=parent, scope="mmground", locations=[location])
@@ -11,10 +13,10 @@ def _child(parent: Registry, location: str) -> Registry:
 DATASETS = _child(root.DATASETS, "mmground.datasets")
 DATA_SAMPLERS = _child(root.DATA_SAMPLERS, "mmground.datasets")
 TRANSFORMS = _child(root.TRANSFORMS, "mmground.datasets")
-FUNCTIONS = _child(root.FUNCTIONS, "mmground.datasets")
 MODELS = _child(root.MODELS, "mmground.models")
 HOOKS = _child(root.HOOKS, "mmground.engine")
 LOOPS = _child(root.LOOPS, "mmground.engine")
+OPTIM_WRAPPERS = _child(root.OPTIM_WRAPPERS, "mmground.engine")
 METRICS = _child(root.METRICS, "mmground.evaluation.metrics")
 
 # Frozen parts: detectors, trackers, encoders, parsers and LLMs.

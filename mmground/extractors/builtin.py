@@ -1,5 +1,5 @@
 """Importing this registers every extractor that ships with the package."""
 
-from mmground.extractors import detectors, encoders, language, trackers
+from mmground.extractors import detectors, encoders, front_end, language, trackers
 
-__all__ = ["detectors", "encoders", "language", "trackers"]
+__all__ = ["detectors", "encoders", "front_end", "language", "trackers"]

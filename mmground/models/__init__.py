@@ -1,1 +1,4 @@
 """Trainable heads. They take batches of features and read no files."""
+
+from mmground.models import tube as tube
+from mmground.models import moment as moment

@@ -35,3 +35,8 @@ def xywh_to_xyxy(boxes: np.ndarray) -> np.ndarray:
 def clip_boxes(boxes: np.ndarray, width: float, height: float) -> np.ndarray:
     """Cut (..., 4) corner boxes to the picture."""
     return np.clip(boxes, 0, np.array([width, height, width, height], dtype=boxes.dtype))
+
+
+def unit_length(vectors: np.ndarray) -> np.ndarray:
+    """Scale (..., D) vectors to length 1; a zero vector stays zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

@@ -2,6 +2,7 @@
 
 from mmground.extractors.encoders.clip import CLIPEncoder, XCLIPEncoder
 from mmground.extractors.encoders.clip_text import CLIPTextEncoder
+from mmground.extractors.encoders.color import ColorHistogram
 from mmground.extractors.encoders.i3d import I3D
 from mmground.extractors.encoders.stored import StoredClips, StoredText
 from mmground.extractors.encoders.words import GloVe, TokenEmbeddings
@@ -10,6 +11,7 @@ __all__ = [
     "I3D",
     "CLIPEncoder",
     "CLIPTextEncoder",
+    "ColorHistogram",
     "GloVe",
     "StoredClips",
     "StoredText",

@@ -1,0 +1,5 @@
+import sys
+
+from mmground.cli import main
+
+sys.exit(main())

@@ -1,0 +1,137 @@
+"""The ``mmground`` command. Each subcommand imports what it needs, so that it starts quickly."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING, Any
+
+from mmground.errors import UserError
+
+if TYPE_CHECKING:
+    from mmengine.config import Config
+
+Arguments = argparse.Namespace
+
+
+def _options(args: Arguments) -> dict[str, Any]:
+    from mmengine.config import DictAction
+
+    pairs = [option.partition("=") for option in args.cfg_options]
+    if not all(equals for _, equals, _ in pairs):
+        raise UserError("Write each of --cfg-options as KEY=VALUE, with no spaces around the =.")
+    return {key: DictAction._parse_iterable(value) for key, _, value in pairs}
+
+
+def _config(args: Arguments) -> "Config":
+    from mmground.engine.config import load_config
+
+    return load_config(args.config, args.data_root, getattr(args, "work_dir", None), _options(args))
+
+
+def _train(args: Arguments) -> Any:
+    from mmground.apis.runs import train
+
+    return {"checkpoint": str(train(_config(args), args.resume, args.amp))}
+
+
+def _test(args: Arguments) -> Any:
+    from mmground.apis.runs import evaluate
+
+    return evaluate(_config(args), args.checkpoint, args.out, args.untrained)
+
+
+def _prepare(args: Arguments) -> Any:
+    from mmground.apis.prepare import prepare
+
+    return prepare(_config(args))
+
+
+def _score(args: Arguments) -> Any:
+    from mmground.apis.score import score
+
+    return score(args.ann, args.pred)
+
+
+def _check(args: Arguments) -> Any:
+    if bool(args.ann) == bool(args.config):
+        raise UserError("Give either --ann FILE or a config.")
+    if args.ann:
+        from mmground.apis.check import check_annotations
+
+        return check_annotations(args.ann)
+    from mmground.apis.prepare import check_config
+
+    return check_config(_config(args))
+
+
+def _build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="mmground", description="Find what a sentence describes in a video."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Callable, summary: str) -> Callable[..., Any]:
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        subparser.set_defaults(run=run)
+        return subparser.add_argument
+
+    def add_overrides(add: Callable[..., Any]) -> None:
+        add("--data-root", metavar="DIR", help="the folder that holds the data")
+        add(
+            "--cfg-options",
+            nargs="+",
+            action="extend",
+            default=[],
+            metavar="KEY=VALUE",
+            help="change config values, as in train_dataloader.batch_size=8",
+        )
+
+    config_help = "a config file, or one of ours as mmground::stpro/stpro_custom.py"
+
+    add = command("train", _train, "Train a model, preparing whatever is missing.")
+    add("config", help=config_help)
+    add("--work-dir", metavar="DIR", help="where checkpoints and logs go")
+    add("--resume", action="store_true", help="go on with the work folder's run")
+    add("--amp", action="store_true", help="train in mixed precision")
+    add_overrides(add)
+
+    add = command("test", _test, "Score a model on the test split.")
+    add("config", help=config_help)
+    add("checkpoint", nargs="?", help="by default, the work folder's last")
+    add("--work-dir", metavar="DIR", help="where logs go")
+    add("--out", metavar="FILE", help="write the predictions, as JSON Lines")
+    add("--untrained", action="store_true", help="score the model as it is initialised")
+    add_overrides(add)
+
+    add = command("prepare", _prepare, "Fill the cache for a config's data.")
+    add("config", help=config_help)
+    add_overrides(add)
+
+    add = command("score", _score, "Score a file of predictions.")
+    add("--ann", metavar="FILE", required=True, help="annotations, in any supported format")
+    add("--pred", metavar="FILE", required=True, help="predictions, as JSON Lines")
+
+    add = command("check", _check, "Count the rows of a file or config, and list what is wrong.")
+    add("config", nargs="?", help=config_help)
+    add("--ann", metavar="FILE", help="annotations, in any supported format")
+    add_overrides(add)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Print a command's result as JSON on standard output, and all else on standard error."""
+    args = _build_parser().parse_args(argv)
+    try:
+        with redirect_stdout(sys.stderr):
+            result = args.run(args)
+    except (UserError, OSError) as error:
+        print(f"mmground: {error}".rstrip(), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    if result is not None and os.environ.get("RANK", "0") == "0":
+        print(json.dumps(result, ensure_ascii=False))
+    return 0

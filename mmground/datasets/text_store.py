@@ -1,0 +1,60 @@
+"""What the front end makes of the sentences in a list of rows."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from mmground.extractors.encoders.base import TextFeatures
+from mmground.extractors.front_end import FrontEnd
+from mmground.extractors.language import Expansion
+from mmground.extractors.text_cache import CachedText, word_vectors
+from mmground.structures.rows import Row
+from mmground.structures.sentence import Parse, split_words
+
+
+class TextStore:
+    """Parses, expansions, word vectors and sentence features, each made once.
+
+    Attributes:
+        word_ranks: 0 for the most frequent word in the rows, 1 for the next, and so on.
+    """
+
+    def __init__(self, rows: Sequence[Row], front_end: FrontEnd) -> None:
+        self.rows = rows
+        self.front_end = front_end
+        self.parses: dict[str, Parse] = {}
+        self.expansions: dict[str, Expansion] = {}
+        self.word_ranks: dict[str, int] = {}
+        self.word_vectors: dict[str, np.ndarray] = {}
+        self.stored_tokens: dict[int | str, np.ndarray] = {}
+        self._features: dict[str, TextFeatures] = {}
+
+    def prepare(self) -> None:
+        front_end = self.front_end
+        queries = list(dict.fromkeys(row.query for row in self.rows))
+        if front_end.parser:
+            self.parses = dict(zip(queries, front_end.parser.parse(queries), strict=True))
+        if front_end.expander:
+            self.expansions = dict(zip(queries, front_end.expander.expand(queries), strict=True))
+        if front_end.words:
+            counts = Counter(word for row in self.rows for word in split_words(row.query))
+            self.word_ranks = {word: rank for rank, (word, _) in enumerate(counts.most_common())}
+            # Sentences made from a parse join its parts with "and"; "." stands for no words.
+            parts = [part for p in self.parses.values() for part in (p.subject, *p.actions)]
+            words = [*counts, *split_words(" ".join(parts)), "and", "."]
+            self.word_vectors = word_vectors(front_end.words, words)
+        if front_end.stored_text:
+            stored = {row.qid: front_end.stored_text.load(row.qid) for row in self.rows}
+            self.stored_tokens = {qid: item for qid, item in stored.items() if item is not None}
+        if front_end.text:
+            self._text = CachedText(front_end.text)
+            sentences = [row.query for row in self.rows if row.qid not in self.stored_tokens]
+            self._text.extract(sentences + [s for pair in self.expansions.values() for s in pair])
+
+    def encoded(self, sentence: str) -> TextFeatures:
+        """The text encoder's features for a row's query or one of its expansions."""
+        if sentence not in self._features:
+            self._text.extract([sentence])
+            self._features[sentence] = self._text.read(sentence)
+        return self._features[sentence]

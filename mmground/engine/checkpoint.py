@@ -1,0 +1,122 @@
+"""Our checkpoint file: tensors and plain data only, so loading one runs no code."""
+
+import json
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmengine.config import Config
+
+from mmground.errors import UserError
+from mmground.extractors.front_end import FeatureRecord
+from mmground.io.atomic import atomic_path
+
+FORMAT_VERSION = 1
+
+#: The top-level config keys that a checkpoint keeps: those that say how to run its model.
+_STORED_KEYS = (
+    "data_root",
+    "front_end",
+    "model",
+    "pipeline",
+    "plugin",
+    "stored_features",
+    "vocabulary",
+)
+#: Never written to a checkpoint and never taken from one: where text is sent, or files written.
+_PRIVATE_KEYS = frozenset({"url", "api_key_env", "replies", "_scope_"})
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A checkpoint that was read. ``content`` is the whole dictionary, as hooks expect it."""
+
+    path: Path
+    content: dict[str, Any]
+    config: Config
+    features: FeatureRecord
+
+    def load_into(self, model: torch.nn.Module) -> None:
+        try:
+            model.load_state_dict(self.content["state_dict"])
+        except RuntimeError as error:
+            raise UserError(f"{self.path} does not fit the config's model: {error}") from error
+
+    def require_same_run(self, config: Config) -> None:
+        """Refuse to resume under a config that describes another model."""
+        given = _stored_part(config)
+        changed = [key for key in ("model", "plugin") if self.config.get(key) != given.get(key)]
+        changed += ["seed"] * (self.content["meta"].get("seed") != config.randomness.seed)
+        if changed:
+            raise UserError(
+                f"{self.path} belongs to a run with another {' and '.join(changed)}. "
+                "Resume with that run's config, or give a new --work-dir."
+            )
+
+
+def _without_private(settings: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in _PRIVATE_KEYS}
+
+
+def _parse_config(text: str) -> dict[str, Any]:
+    config = json.loads(text, object_hook=_without_private)
+    return {key: config[key] for key in _STORED_KEYS if key in config}
+
+
+def _stored_part(config: Config) -> dict[str, Any]:
+    return _parse_config(json.dumps(config.to_dict(), default=str))
+
+
+def _require_registered_names(settings: Any, path: Path) -> None:
+    """mmengine would import a dotted ``type``, and so run whatever the file names."""
+    if isinstance(settings, dict):
+        if not str(settings.get("type", "absent")).isidentifier():
+            raise UserError(f"{path} names the type {settings['type']!r}, which is not registered.")
+        settings = list(settings.values())
+    if isinstance(settings, list):
+        for item in settings:
+            _require_registered_names(item, path)
+
+
+def write_checkpoint(
+    path: str | Path, content: dict[str, Any], config: Config, features: FeatureRecord
+) -> None:
+    """Write ``content`` (a ``state_dict`` at least) with the config and feature record, atomically."""
+    meta = content.get("meta", {}) | {
+        "format": "mmground",
+        "format_version": FORMAT_VERSION,
+        "config": json.dumps(_stored_part(config)),
+        "features": json.dumps(features),
+    }
+    # Through a file object, a full disk is an OSError that says so.
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        torch.save(content | {"meta": meta}, file)
+
+
+def read_checkpoint(path: str | Path) -> Checkpoint:
+    path = Path(path)
+    if not path.is_file():
+        raise UserError(f"There is no checkpoint at {path}.")
+    foreign = UserError(
+        f"{path} is damaged or is not an mmground checkpoint. "
+        "Convert one of Lighthouse's with tools/convert_lighthouse.py."
+    )
+    try:
+        content = torch.load(path, map_location="cpu", weights_only=True)
+        meta = content["meta"]
+        if meta["format_version"] > FORMAT_VERSION:
+            raise UserError(f"{path} was written by a later mmground; upgrade to read it.")
+        config, features = _parse_config(meta["config"]), json.loads(meta["features"])
+    except (
+        pickle.UnpicklingError,
+        RuntimeError,
+        EOFError,
+        LookupError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise foreign from error
+    _require_registered_names(config, path)
+    return Checkpoint(path, content, Config(config), features)

@@ -1,0 +1,112 @@
+"""Default hooks that take the place of mmengine's of the same names."""
+
+import math
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmengine import hooks
+from mmengine.dist import master_only
+from mmengine.runner import Runner
+
+from mmground.engine.checkpoint import read_checkpoint
+from mmground.errors import UserError
+from mmground.io.atomic import atomic_path
+from mmground.registry import HOOKS
+
+LAST_CHECKPOINT = "last_checkpoint"
+# mmengine copies a scalar's whole history for each new value.
+_HISTORY_LENGTH = 1000
+
+
+@HOOKS.register_module()
+class RuntimeInfoHook(hooks.RuntimeInfoHook):
+    """Records the mean losses of every ``interval`` steps, and stops at one that is not finite.
+
+    Reading a loss makes the host wait for the GPU, so it is not done in every step.
+    """
+
+    def __init__(self, interval: int = 50) -> None:
+        self.interval = interval
+        self.pending: dict[str, list[torch.Tensor]] = defaultdict(list)
+        self.logged: set[str] = set()
+
+    def before_run(self, runner: Runner) -> None:
+        self.last_loop_stage = None
+
+    def after_train_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: dict | None = None
+    ) -> None:
+        for name, value in (outputs or {}).items():
+            self.pending[name].append(value.detach())
+        if (batch_idx + 1) % self.interval and batch_idx + 1 < len(runner.train_dataloader):
+            return
+        scalars = runner.message_hub.log_scalars
+        for name in self.logged - self.pending.keys():
+            del scalars[f"train/{name}"]  # An earlier phase's values would stay on the log line.
+        self.logged = set(self.pending)
+        for name, values in self.pending.items():
+            mean = torch.stack(values).float().mean().item()
+            if "loss" in name and not math.isfinite(mean):
+                raise UserError(
+                    f"'{name}' became {mean} in epoch {runner.epoch + 1}. The checkpoints in "
+                    f"{runner.work_dir} are from before that: lower the learning rate and --resume."
+                )
+            runner.message_hub.update_scalar(f"train/{name}", mean)
+        self.pending.clear()
+        for history in scalars.values():
+            history.max_length = _HISTORY_LENGTH
+
+
+@HOOKS.register_module()
+class CheckpointHook(hooks.Hook):
+    """Saves ``epoch_N.pth`` every ``interval`` epochs and at the end.
+
+    An old checkpoint is removed only once a newer one is whole.
+
+    Args:
+        max_keep_ckpts: How many to keep; -1 keeps all.
+        save_best: A validation score. The weights that scored highest are kept as ``best.pth``.
+    """
+
+    priority = "VERY_LOW"
+
+    def __init__(
+        self, interval: int = 1, max_keep_ckpts: int = 3, save_best: str | None = None
+    ) -> None:
+        self.interval = interval
+        self.max_keep_ckpts = max_keep_ckpts
+        self.save_best = save_best
+        self.best_score = -math.inf
+
+    def before_train(self, runner: Runner) -> None:
+        best = Path(runner.work_dir, "best.pth")
+        if best.exists():
+            self.best_score = read_checkpoint(best).content["meta"]["score"]
+
+    @master_only
+    def after_train_epoch(self, runner: Runner) -> None:
+        if not (self.every_n_epochs(runner, self.interval) or self.is_last_train_epoch(runner)):
+            return
+        folder, epoch = Path(runner.work_dir), runner.epoch + 1
+        runner.save_checkpoint(folder, f"epoch_{epoch}.pth", meta={"epoch": epoch})
+        with atomic_path(folder / LAST_CHECKPOINT) as partial:
+            partial.write_text(str(folder / f"epoch_{epoch}.pth"), encoding="utf-8")
+        numbers = [path.stem.removeprefix("epoch_") for path in folder.glob("epoch_*.pth")]
+        saved = sorted(
+            int(number) for number in numbers if number.isdigit() and int(number) <= epoch
+        )
+        for old in saved[: -self.max_keep_ckpts] if self.max_keep_ckpts > 0 else []:
+            (folder / f"epoch_{old}.pth").unlink()
+
+    @master_only
+    def after_val_epoch(self, runner: Runner, metrics: dict[str, float] | None = None) -> None:
+        if not (self.save_best and metrics):
+            return
+        if self.save_best not in metrics:
+            raise UserError(f"save_best={self.save_best!r} is not one of {', '.join(metrics)}.")
+        if metrics[self.save_best] > self.best_score:
+            self.best_score = float(metrics[self.save_best])
+            meta = {"epoch": runner.epoch, "score": self.best_score}
+            runner.save_checkpoint(runner.work_dir, "best.pth", save_optimizer=False, meta=meta)
