@@ -1,0 +1,47 @@
+"""What the Lighthouse benchmarks share: its options and models, and our configs to match."""
+
+import argparse
+import contextlib
+import importlib
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+#: Lighthouse's name for each model, and the start of our configs' paths.
+MODELS = {
+    "moment_detr": "moment_detr/moment_detr",
+    "qd_detr": "qd_detr/qd_detr",
+    "eatr": "eatr/eatr",
+    "taskweave_mr2hd": "taskweave/taskweave",
+    "taskweave_hd2mr": "taskweave/taskweave_hd2mr",
+    "uvcom": "uvcom/uvcom",
+    "cg_detr": "cg_detr/cg_detr",
+}
+
+
+def peer_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("lighthouse", type=Path, help="a checkout of line/lighthouse")
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    return parser
+
+
+def config_name(model: str, data: str) -> str:
+    return f"mmground::{MODELS[model]}_{data}.py"
+
+
+def import_peer(checkout: Path, name: str) -> ModuleType:
+    """A module of the checkout's training folder."""
+    sys.path += [str(folder.absolute()) for folder in (checkout, checkout / "training")]
+    return importlib.import_module(name)
+
+
+def peer_options(checkout: Path, model: str, data: str, device: str = "cpu") -> Any:
+    """Lighthouse's settings for CLIP+SlowFast features."""
+    data = data.replace("qvhighlights", "qvhighlight")
+    options = import_peer(checkout, "config").BaseOptions(model, data, "clip_slowfast", None, None)
+    with contextlib.chdir(checkout):
+        options.parse()
+    options.option.device = device
+    return options.option

@@ -1,0 +1,3 @@
+_base_ = ["moment_detr.py"]
+
+model = dict(type="QDDETR")

@@ -1,0 +1,9 @@
+_base_ = [
+    "../_base_/datasets/charades.py",
+    "../_base_/front_ends/clip_text.py",
+    "../_base_/models/taskweave.py",
+    "../_base_/schedules/detr_200e_step40.py",
+    "../_base_/runtime.py",
+]
+
+default_hooks = dict(checkpoint=dict(save_best="mAP"))

@@ -1,0 +1,12 @@
+_base_ = [
+    "../_base_/datasets/custom_moments.py",
+    "../_base_/front_ends/xclip.py",
+    "../_base_/models/taskweave.py",
+    "../_base_/schedules/detr_short.py",
+    "../_base_/runtime.py",
+]
+
+model = dict(clip_width=512, round_to_clips=False, feedback_epoch=6)
+train_cfg = dict(max_epochs=12)
+# A short run needs a short memory.
+custom_hooks = [dict(type="EpochEMAHook", momentum=0.4)]

@@ -1,0 +1,3 @@
+_base_ = ["taskweave_custom.py"]
+
+model = dict(feedback="hd2mr")

@@ -1,0 +1,3 @@
+_base_ = ["taskweave_qvhighlights.py"]
+
+model = dict(feedback="hd2mr")

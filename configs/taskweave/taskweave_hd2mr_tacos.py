@@ -1,0 +1,3 @@
+_base_ = ["taskweave_tacos.py"]
+
+model = dict(feedback="hd2mr")

@@ -1,0 +1,1 @@
+"""The parts that the moment retrievers share. Sequences are (batch, length, width) throughout."""

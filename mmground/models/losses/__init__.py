@@ -1,0 +1,1 @@
+"""The losses that the moment retrievers share. Padding never counts."""

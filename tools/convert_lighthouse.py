@@ -1,0 +1,25 @@
+"""Convert a Lighthouse checkpoint, for the model and features that a config names."""
+
+import argparse
+import sys
+
+from mmengine.config import DictAction
+
+from mmground.apis.convert_lighthouse import convert_lighthouse
+from mmground.engine.config import load_config
+from mmground.errors import UserError
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("config", help="such as configs/qd_detr/qd_detr_qvhighlights.py")
+    parser.add_argument("source", help="Lighthouse's .ckpt file")
+    parser.add_argument("out", help="the checkpoint to write")
+    parser.add_argument("--cfg-options", nargs="+", action=DictAction, metavar="KEY=VALUE")
+    args = parser.parse_args()
+    try:
+        convert_lighthouse(
+            load_config(args.config, options=args.cfg_options), args.source, args.out
+        )
+    except (UserError, OSError) as error:
+        print(f"mmground: {error}", file=sys.stderr)
+        sys.exit(2)
