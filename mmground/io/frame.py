@@ -13,6 +13,8 @@ from mmground.errors import VideoError
 #: The largest picture: twice the area of 8K video, and above a 64-megapixel photograph.
 MAX_PIXELS = 8192 * 8192
 HDR_CURVES = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+#: For two tags that FFmpeg's scaler refuses: "reserved", and BT.2020 with constant luminance.
+NEAREST_MATRIX = {3: "ITU601", 10: "BT2020"}
 
 
 def check_picture_size(path: object, width: int, height: int) -> None:
@@ -26,23 +28,33 @@ def check_picture_size(path: object, width: int, height: int) -> None:
 class Converter:
     """Converts the frames of one video, keeping a scaler set up for each size in use."""
 
-    def __init__(self) -> None:
+    def __init__(self, path: object = "A frame") -> None:
+        self._path = path
         self._lock = threading.Lock()
         self._scaler_for = lru_cache(maxsize=8)(lambda *output: VideoReformatter())
 
     def convert(self, frame: av.VideoFrame, width: int, height: int, grey: bool) -> np.ndarray:
-        to_sdr = frame.color_trc in HDR_CURVES and not grey
-        with self._lock:
-            converted = self._scaler_for(width, height, grey).reformat(
-                frame,
-                width,
-                height,
-                "gray" if grey else "rgb24",
-                interpolation=Interpolation.AREA,
-                dst_color_trc=ColorTrc.BT709 if to_sdr else None,
-                dst_color_primaries=ColorPrimaries.BT709 if to_sdr else None,
-                threads=1,
-            )
+        is_hdr = frame.color_trc in HDR_CURVES and frame.color_primaries == ColorPrimaries.BT2020
+        to_sdr = is_hdr and not grey
+        try:
+            with self._lock:
+                converted = self._scaler_for(width, height, grey).reformat(
+                    frame,
+                    width,
+                    height,
+                    "gray" if grey else "rgb24",
+                    src_colorspace=NEAREST_MATRIX.get(frame.colorspace),
+                    dst_colorspace="ITU601",  # Unused by RGB, but it must be a known one.
+                    interpolation=Interpolation.AREA,
+                    dst_color_trc=ColorTrc.BT709 if to_sdr else None,
+                    dst_color_primaries=ColorPrimaries.BT709 if to_sdr else None,
+                    threads=1,
+                )
+        except av.FFmpegError as error:
+            raise VideoError(
+                f"{self._path}: its colours cannot be converted ({error.strerror}). "
+                "Re-encode it as BT.709."
+            ) from error
         return converted.to_ndarray()
 
 

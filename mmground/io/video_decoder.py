@@ -17,6 +17,7 @@ from mmground.errors import VideoError
 from mmground.io.frame import Converter, Frame, check_picture_size
 from mmground.io.video_file import (
     broken,
+    is_broadcast,
     open_video,
     picture_stream,
     read_packets,
@@ -94,8 +95,10 @@ def _stamped(
     stream.thread_type = "AUTO"
     paired, by_dts = _counts_by_packet(stream), stores_decode_times_only(stream)
     unused: list[int] = []
-    previous = None
+    previous = key_pts = None
     for packet in chain(packets, [None]):
+        if key_pts is None and packet is not None:
+            key_pts = packet.pts
         if paired and packet is not None and packet.pts is not None and not packet.is_discard:
             heapq.heappush(unused, packet.pts)
         for frame in stream.decode(packet):
@@ -105,7 +108,9 @@ def _stamped(
                     continue
                 if entry is not None and stamp > entry.pts:
                     raise broken(path, "does not decode from a key frame")
-                while unused and unused[0] < stamp:  # They lean on frames before the start.
+                # Frames that lean on what came before the start are not lost, just never shown.
+                shown_from = stamp if is_broadcast(stream) or key_pts is None else key_pts
+                while unused and unused[0] < shown_from:
                     heapq.heappop(unused)
             check_picture_size(path, frame.width, frame.height)
             if frame.is_corrupt:
@@ -113,6 +118,8 @@ def _stamped(
             paired = paired and not frame.interlaced_frame
             if paired and unused:
                 stamp = heapq.heappop(unused)
+            elif previous is not None and (stamp is None or stamp <= previous):
+                stamp = frame.dts
             if stamp is None:
                 stamp = 0 if previous is None else previous + usual_ticks(stream)
             previous = stamp if previous is None else max(stamp, previous + 1)
@@ -135,7 +142,7 @@ def _as_shown(path: Path, stream: av.VideoStream, decoded: av.VideoFrame) -> Fra
         turns = round(angle / (math.pi / 2)) % 4
     if turns % 2:
         width, height = height, width
-    return Frame(0, 0.0, 0.0, width, height, decoded, turns, Converter(), mirrored)
+    return Frame(0, 0.0, 0.0, width, height, decoded, turns, Converter(path), mirrored)
 
 
 def _find_entry(path: Path, start: float) -> Entry | None:

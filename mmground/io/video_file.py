@@ -20,7 +20,7 @@ DEMUXERS = (
     "mov,matroska,avi,mpegts,gif,apng,mpeg,flv,asf,ogg,mxf,rm,dv,nut,ivf,yuv4mpegpipe,"
     "h264,hevc,m4v,mpegvideo,obu,mp3,wav,flac,aac,ac3,aiff"
 )
-#: In a broadcast-style stream a longer step is a reset of the clock, as it is to FFmpeg.
+#: In a broadcast-style stream a longer step to a key frame is a reset of the clock.
 CLOCK_JUMP_SECONDS = 10
 DEFAULT_FPS = 25
 
@@ -98,20 +98,33 @@ def stores_decode_times_only(stream: av.VideoStream) -> bool:
     return stream.container.format.name in ("avi", "asf")
 
 
+def is_broadcast(stream: av.VideoStream) -> bool:
+    """Such a stream may be joined at any point, and its clock may be reset."""
+    return bool(stream.container.format.flags & Flags.ts_discont.value)
+
+
+def _listed_first_as_key(packet: av.Packet) -> bool:
+    entries = packet.stream.index_entries
+    if not len(entries):
+        return False
+    return entries[0].is_keyframe and entries[0].timestamp in (packet.dts, packet.pts)
+
+
 def read_packets(path: Path, stream: av.VideoStream) -> Iterator[av.Packet]:
     """The packets from the first key frame on, each with a ``pts`` on a clock that never resets."""
     container = stream.container
     assert isinstance(container, InputContainer) and stream.time_base
-    may_jump = bool(container.format.flags & Flags.ts_discont.value)
+    may_jump = is_broadcast(stream)
     no_pts, step = stores_decode_times_only(stream), usual_ticks(stream)
     longest_step = CLOCK_JUMP_SECONDS / stream.time_base
     listed, count = len(stream.index_entries), 0
     started, offset, end, last_dts, last_flagged = False, 0, 0, None, -10
     for packet in container.demux(stream):
-        if not packet.size:
+        count += bool(packet.size) or packet.dts is not None
+        if not packet.size:  # A decoder would take it for the end.
             continue
-        count += 1
-        started = started or packet.is_keyframe
+        # Damage can hide that a packet is a key frame, but then the index still says so.
+        started = started or packet.is_keyframe or (count == 1 and _listed_first_as_key(packet))
         if not started:  # A recording may begin between key frames.
             continue
         if packet.is_corrupt:
@@ -122,11 +135,13 @@ def read_packets(path: Path, stream: av.VideoStream) -> Iterator[av.Packet]:
         pts = packet.dts if no_pts or packet.pts is None else packet.pts
         if may_jump and pts is not None and packet.dts is not None:
             gap = step if last_dts is None else packet.dts - last_dts
-            if gap < 0 or gap > longest_step:
+            if gap < 0 or (gap > longest_step and packet.is_keyframe):
                 offset = end - pts
             elif gap > 1.75 * step and count - last_flagged <= 3:
                 raise broken(path, f"is damaged: data is missing before packet {count}")
             last_dts = packet.dts
+        if packet.dts is not None:
+            packet.dts += offset
         packet.pts = end if pts is None else pts + offset
         end = max(end, packet.pts + (packet.duration or step))
         yield packet

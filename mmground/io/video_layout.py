@@ -1,7 +1,7 @@
 """Whether a file is as long as its own structure says.
 
 FFmpeg takes a cut-off file for a short one, and steps over a damaged Matroska block in silence.
-Each check follows the sizes that the container states, and reads none of the pictures.
+Each check follows the sizes that the container states, and decodes nothing.
 """
 
 import struct
@@ -28,16 +28,23 @@ def layout_fault(path: Path, demuxer: str) -> str | None:
         return check(file, path.stat().st_size)
 
 
+def _damaged(position: int) -> str:
+    return f"is damaged at byte {position:,}"
+
+
 def _read_at(file: BinaryIO, position: int, count: int) -> bytes:
     file.seek(max(position, 0))
     return file.read(count)
 
 
 def _mp4(file: BinaryIO, size: int) -> str | None:
-    position, kind = 0, b""
+    position, kind, fragmented = 0, b"", False
     while position + 8 <= size:
         header = _read_at(file, position, 16)
         length, kind = struct.unpack_from(">I4s", header)
+        fragmented = fragmented or kind == b"moof"
+        if fragmented and not kind.isalnum():  # With no index, later fragments would be lost.
+            return _damaged(position)
         if length == 1:
             length = int.from_bytes(header[8:])
         if length < 8:  # The box runs to the end of the file.
@@ -57,6 +64,12 @@ def _avi(file: BinaryIO, size: int) -> str | None:
         if position + length > size:  # Some writers count the header's 8 bytes in the length.
             return CUT_OFF
         position += 8 + length + length % 2
+    position = 12
+    while (header := _read_at(file, position, 12))[8:] != b"movi":  # The list of frames.
+        if not header[:4].strip().isalnum():
+            return _damaged(position)
+        length = int.from_bytes(header[4:8], "little")
+        position += 8 + length + length % 2
     return None
 
 
@@ -68,7 +81,7 @@ def _matroska(file: BinaryIO, size: int) -> str | None:
         element = int.from_bytes(header[:id_bytes])
         size_bytes = 9 - header[id_bytes].bit_length()
         if size_bytes > 8 or (element not in _MATROSKA_OTHERS and element not in _MATROSKA_PARENTS):
-            return CUT_OFF if position + id_bytes > size else f"is damaged at byte {position:,}"
+            return CUT_OFF if position + id_bytes > size else _damaged(position)
         unknown = (1 << 7 * size_bytes) - 1  # As live recordings have it.
         length = int.from_bytes(header[id_bytes : id_bytes + size_bytes]) & unknown
         position += id_bytes + size_bytes
@@ -82,9 +95,18 @@ def _matroska(file: BinaryIO, size: int) -> str | None:
 
 
 def _transport_stream(file: BinaryIO, size: int) -> str | None:
-    """Packets are 188 bytes from their sync byte on, or 204 with error correction."""
-    whole = any(_read_at(file, size - length, 1) == b"\x47" for length in (188, 204))
-    return None if whole else CUT_OFF
+    """Packets of one length, each with a sync byte. The file may begin inside one."""
+    for stride, from_sync in ((188, 188), (192, 188), (204, 204)):
+        syncs = range(size - from_sync, -1, -stride)[::-1]
+        if all(_read_at(file, position, 1) == b"G" for position in syncs[-3:]):
+            break
+    else:
+        return CUT_OFF
+    marks = b"".join(
+        _read_at(file, position, 4096 * stride)[::stride] for position in syncs[::4096]
+    )
+    rest = marks.lstrip(b"G")
+    return _damaged(syncs[-len(rest)]) if rest else None
 
 
 def _gif(file: BinaryIO, size: int) -> str | None:
@@ -100,7 +122,7 @@ def _gif(file: BinaryIO, size: int) -> str | None:
         position += 1
     if kind == b";":
         return None
-    return f"is damaged at byte {position:,}" if kind else CUT_OFF
+    return _damaged(position) if kind else CUT_OFF
 
 
 _CHECKS: dict[str, Callable[[BinaryIO, int], str | None]] = {
