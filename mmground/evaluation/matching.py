@@ -1,23 +1,13 @@
 """Pairing predictions with rows, and saying what does not pair."""
 
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from mmground.io.annotations import Annotations
 from mmground.io.locate import without_extension
+from mmground.io.reports import report
 from mmground.structures.rows import Prediction
-
-_MAX_SHOWN = 10
-
-
-def report(what: str, items: Sequence[object], separator: str = ", ") -> None:
-    """Tell the user how many ``items`` there are, and the first few. Silent if there are none."""
-    if items:
-        shown = [*map(str, items[:_MAX_SHOWN]), *(["..."] if len(items) > _MAX_SHOWN else [])]
-        lead = separator.lstrip(",")
-        print(f"{what} ({len(items):,}):{lead}{separator.join(shown)}", file=sys.stderr)
 
 
 def match_predictions(
@@ -42,7 +32,7 @@ def match_predictions(
             answers[key] = None
             broken.append(prediction.qid)
     missing = [row.qid for row in annotations.rows if str(row.qid) not in answers]
-    report("Bad annotation rows, counted as misses", annotations.faults, "\n  ")
+    report("Bad annotation rows, counted as misses", annotations.faults, one_a_line=True)
     report("Missing predictions, counted as misses", missing)
     report("Predictions with NaN or infinity, counted as misses", broken)
     report("Duplicate prediction ids, of which the first counts", duplicate)

@@ -7,10 +7,11 @@ import numpy as np
 
 from mmground.errors import UserError
 from mmground.evaluation import highlights, moments
-from mmground.evaluation.matching import match_predictions, report
+from mmground.evaluation.matching import match_predictions
 from mmground.evaluation.tubes import tube_iou
 from mmground.io.annotations import Annotations
 from mmground.io.annotations.validation import KINDS
+from mmground.io.reports import report
 from mmground.structures.rows import Prediction, Row, Span
 
 _RECALL_THRESHOLDS = (0.1, 0.3, 0.5, 0.7)
@@ -84,10 +85,12 @@ def _tables(pairs: _Pairs, predictions: Sequence[Prediction]) -> Iterator[_Table
         gives_clips or gives_tubes
     )
     if gives_tubes or any(each.seeks_tube for each in predictions):
+        timed = [pair for pair in pairs if pair[0].tube or (gives_windows and pair[0].windows)]
+        overlaps = {row: _tube_iou(row, answer) for row, answer in timed}
         if boxed := _labelled(pairs, "tube", "boxes, left out of vIoU"):
-            yield _Table(boxed, _overlap_columns("vIoU", [_tube_iou(*pair)[0] for pair in boxed]))
-        if timed := [pair for pair in pairs if pair[0].tube or (gives_windows and pair[0].windows)]:
-            yield _Table(timed, _overlap_columns("tIoU", [_tube_iou(*pair)[1] for pair in timed]))
+            yield _Table(boxed, _overlap_columns("vIoU", [overlaps[row][0] for row, _ in boxed]))
+        if timed:
+            yield _Table(timed, _overlap_columns("tIoU", [overlaps[row][1] for row, _ in timed]))
     if gives_windows and (timed := _labelled(pairs, "windows", "windows, left out of R1 and mAP")):
         labels, answers = [row.windows for row, _ in timed], [each.windows for _, each in timed]
         yield _Table(timed, _moment_columns(labels, answers, _RECALL_THRESHOLDS, (0.5, 0.75)))

@@ -21,6 +21,10 @@ _Index = dict[str, list[Path]]
 _Listing = tuple[str, list[str], list[str]]
 
 
+class VideoNotFound(VideoError):
+    """Nothing answers to a ``vid``."""
+
+
 def without_extension(name: str) -> str:
     """Drop a video extension, and no other dotted ending.
 
@@ -67,7 +71,7 @@ class VideoFinder:
                     "Give its path with the extension, or move the others away."
                 )
         places = f"in {self.folder} and at any depth under {self.folder / 'videos'}"
-        raise VideoError(
+        raise VideoNotFound(
             f"No video {vid!r}: looked {'at that path' if Path(vid).is_absolute() else places}, "
             "with and without an extension. Put the video there, or correct its name."
         )

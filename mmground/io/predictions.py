@@ -1,7 +1,6 @@
 """The predictions file: JSON Lines, one answer to each row."""
 
 import json
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,10 +11,10 @@ from mmground.errors import UserError
 from mmground.io.annotations import Fault, values
 from mmground.io.annotations.text import json_rows
 from mmground.io.atomic import atomic_path
+from mmground.io.reports import report
 from mmground.structures.rows import Prediction, Row
 
 _ANSWERS = ("pred_relevant_windows", "pred_saliency_scores", "pred_tube")
-_MAX_FAULTS_SHOWN = 20
 
 
 def prediction_to_json(prediction: Prediction, row: Row | None = None) -> dict[str, Any]:
@@ -69,9 +68,7 @@ def read_predictions(path: str | Path) -> list[Prediction]:
     if not predictions:
         cause = f" The first fault: {faults[0]}" if faults else " Give the file that a run wrote."
         raise UserError(f"{path} holds no usable predictions.{cause}")
-    if faults:
-        print(f"{len(faults):,} predictions cannot be read and are left out:", file=sys.stderr)
-        print(*faults[:_MAX_FAULTS_SHOWN], sep="\n", file=sys.stderr)
+    report("Predictions that cannot be read, left out", faults, one_a_line=True)
     return predictions
 
 

@@ -12,22 +12,20 @@ from mmground.io.annotations.values import BadValue, as_positive
 
 def read(annotations: Annotations, labels: bool) -> Iterator[Entry]:
     durations = _durations(annotations.path.parent)
-    unknown = 0
     for number, line in enumerate(read_document(annotations.path).split("\n"), 1):
         if not line.strip():
             continue
         front, mark, query = line.lstrip("\ufeff").partition("##")
         vid, *times = front.split() or [""]
-        fields = {"vid": vid, "query": query, "duration": durations.get(vid)}
-        entry = Entry(f"line {number}", {**fields, "relevant_windows": times})
+        entry = Entry(f"line {number}", {"vid": vid, "query": query, "relevant_windows": times})
+        entry.fields["duration"] = durations.get(vid)
         if not mark:
             entry.problem = "there is no ## before a sentence. Write: id start end##sentence"
-        unknown += bool(mark) and vid not in durations
         yield entry
-    if unknown and labels:
+    if labels and (unknown := sum(row.duration is None for row in annotations.rows)):
         annotations.notes.append(
-            f"{unknown:,} rows have no duration, so an end past the video is not clipped. Put "
-            "Charades_v1_train.csv and Charades_v1_test.csv, or Lighthouse's "
+            f"{unknown:,} rows have no duration, so their ends are clipped only if the video is "
+            "at hand. Put Charades_v1_train.csv and Charades_v1_test.csv, or Lighthouse's "
             "charades_*_release.jsonl, beside the file."
         )
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from mmground.errors import VideoError
 from mmground.io.annotations import values
 from mmground.io.annotations.records import Annotations, Entry
 from mmground.io.annotations.text import json_members
-from mmground.io.locate import VideoFinder, without_extension
+from mmground.io.annotations.videos import NearbyVideos
+from mmground.io.locate import without_extension
 from mmground.structures.geometry import clip_boxes, xywh_to_xyxy
 from mmground.structures.rows import Tube
 
@@ -19,7 +19,7 @@ _END_TIME_ERROR_FRAMES = 10
 
 
 def read(annotations: Annotations, labels: bool) -> Iterator[Entry]:
-    finder = VideoFinder(annotations.path.parent)
+    videos = NearbyVideos(annotations.path.parent)
     for name, video in json_members(annotations.path):
         vid = without_extension(str(name))
         entry = Entry(f"video {values.shown(name)}", {"qid": vid, "vid": vid, "query": video})
@@ -29,7 +29,7 @@ def read(annotations: Annotations, labels: bool) -> Iterator[Entry]:
                 with entry.checking():
                     tube = _tube(video, annotations.mended)
                     entry.fields["tube"] = vars(tube)
-                    fps = _video_rate(finder, str(name))
+                    fps = videos.frame_rate(str(name))
                     if fps is None and (fps := _implied_rate(video, tube)):
                         annotations.mended["frame_rates_estimated"] += 1
                     if fps:
@@ -67,16 +67,6 @@ def _picture_size(video: dict[str, Any]) -> tuple[float, float]:
     if width is None or height is None:
         return np.inf, np.inf
     return values.as_positive(width, "width"), values.as_positive(height, "height")
-
-
-def _video_rate(finder: VideoFinder, name: str) -> float | None:
-    try:
-        path = finder.find(name)
-    except VideoError:
-        return None
-    from mmground.io.annotations.probe import frame_rate
-
-    return frame_rate(path)
 
 
 def _implied_rate(video: dict[str, Any], tube: Tube) -> float | None:

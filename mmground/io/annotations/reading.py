@@ -9,6 +9,7 @@ from mmground.io.annotations import charades, hcstvg, spreadsheet, tacos, vidstg
 from mmground.io.annotations.records import Annotations, Entry
 from mmground.io.annotations.text import json_rows, read_head
 from mmground.io.annotations.validation import collect
+from mmground.io.annotations.values import shown
 from mmground.io.locate import without_extension
 
 _READERS: dict[str, Callable[[Annotations, bool], Iterator[Entry]]] = {
@@ -45,7 +46,7 @@ def _recognise(path: Path) -> str:
     head = read_head(path)
     if not head:
         raise UserError(f"{path} is empty. Add a row for each sentence.")
-    if "\0" in head[:1000]:
+    if "\0" in head[:16]:
         raise UserError(
             f"{path} is not UTF-8 text; it may be UTF-16, a workbook or an archive. "
             'Save it as UTF-8 (in a spreadsheet, as "CSV UTF-8").'
@@ -58,9 +59,11 @@ def _recognise(path: Path) -> str:
         return "jsonl"
     if re.search(r"^[^#\n]+##", head, re.MULTILINE):
         return "charades_sta"
+    first_line = shown(head.partition("\n")[0])
     raise UserError(
-        f"{path} is in no known annotation format. Give JSON Lines with query and vid, CSV with a "
-        "header row that names video and query, or a file of HC-STVG, VidSTG, Charades-STA or TACoS."
+        f"{path}, which starts with {first_line}, is in no known annotation format. Give JSON "
+        "Lines with query and vid, CSV whose header row names the columns video and query, or a "
+        "file of HC-STVG, VidSTG, Charades-STA or TACoS."
     )
 
 
@@ -78,15 +81,16 @@ def _recognise_json(path: Path, head: str) -> str | None:
         )
     if head[0] == "[" and keys & {"captions", "questions"}:
         return "vidstg"
+    if first := re.match(r'\{\s*"(?!tube")([^"]*)"\s*:\s*(\{?)', head):
+        named_like_a_video = without_extension(first[1]) != first[1]
+        if first[2] or named_like_a_video:
+            if "sentences" in keys:
+                return "tacos"
+            if "caption" in keys:
+                return "hcstvg_v1"
+            # Version 2 also comes as a file of captions alone: {"name.mp4": "The man ..."}.
+            if "English" in keys or not first[2]:
+                return "hcstvg_v2"
     if keys & {"qid", "vid", "tube"} or re.fullmatch(r"\[\s*\]\s*", head):
         return "jsonl"
-    if first := re.match(r'\{\s*"([^"]*)"\s*:\s*(.)', head):
-        name, opening = first.groups()
-        if opening == "{" and "sentences" in keys:
-            return "tacos"
-        if opening == "{" and "caption" in keys:
-            return "hcstvg_v1"
-        # Version 2 also comes as a file of captions alone: {"name.mp4": "The man ..."}.
-        if "English" in keys or (opening == '"' and without_extension(name) != name):
-            return "hcstvg_v2"
     return None

@@ -9,23 +9,24 @@ from typing import NamedTuple
 from mmground.errors import UserError
 from mmground.io.annotations.records import Annotations, Entry
 from mmground.io.annotations.text import read_document
-from mmground.io.annotations.times import decimal_mark, parse_time
+from mmground.io.annotations.times import decimal_marks, parse_time
 from mmground.io.annotations.values import BadValue, shown
 
 _MAX_TITLE_LINES = 100
+_MAX_RECORD_LINES = 100
+_TIMES = ("start", "end")
 _COLUMNS = {
     "video": "vid",
     "vid": "vid",
     "query": "query",
     "sentence": "query",
     "qid": "qid",
-    "kind": "kind",
     "start": "start",
     "end": "end",
-    "duration": "duration",
 }
 # "Start time (s)" is the start; "start (ms)" and "start_frame" are not.
 _HEADING = re.compile(r"([a-z]+?)(?:[ _-]?time)?(?:[ _(\[]+(?:s|secs?|seconds)[)\]]?)?:?")
+_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 
 
@@ -46,10 +47,11 @@ def find_header(lines: list[str]) -> Header | None:
 
 
 def read(annotations: Annotations, labels: bool) -> Iterator[Entry]:
-    lines = read_document(annotations.path).lstrip(" ").split("\n")
+    lines = read_document(annotations.path).split("\n")
     blank = next(index for index, line in enumerate(lines) if line.strip())
     header = find_header(lines[blank:])
-    assert header is not None, "the format was recognised by its header"
+    if header is None:
+        raise UserError(f"{annotations.path} has no header. Name the columns video and query.")
     columns = _columns(header, annotations, labels)
     records = [
         (number, cells)
@@ -58,9 +60,14 @@ def read(annotations: Annotations, labels: bool) -> Iterator[Entry]:
     ]
     widths = Counter(len(cells) for _, cells in records if cells)
     width = max([len(header.cells)] + [size for size, _ in widths.most_common(1)])
-    timed = [columns[name] for name in ("start", "end", "duration") if name in columns]
-    times = [cells[at] for _, cells in records if cells for at in timed if at < len(cells)]
-    mark = decimal_mark(times, header.delimiter)
+
+    def filled(*names: str) -> list[str]:
+        places = [columns[name] for name in names if name in columns]
+        return [c[at] for _, c in records if c for at in places if at < len(c) and c[at]]
+
+    marks = decimal_marks(filled(*_TIMES), header.delimiter)
+    # A column formatted as numbers turns the id 7 into 7.0.
+    ids_are_numbers = all(map(_WHOLE_NUMBER.fullmatch, filled("qid")))
 
     for number, cells in records:
         entry = Entry(f"line {number}")
@@ -68,12 +75,14 @@ def read(annotations: Annotations, labels: bool) -> Iterator[Entry]:
             if cells is None:
                 raise BadValue('a quote (") is never closed, or a cell is huge. Correct the cell.')
             entry.fields = {name: cells[at] for name, at in columns.items() if at < len(cells)}
+            if ids_are_numbers and (number_id := _WHOLE_NUMBER.match(entry.fields.get("qid", ""))):
+                entry.fields["qid"] = number_id[1]
             if len(cells) > width or any(cells[len(header.cells) :]):
                 raise BadValue(
                     f"the row has {len(cells)} cells and the header {len(header.cells)}. "
                     f"Put double quotes round any cell that holds {header.delimiter!r}."
                 )
-            _convert(entry.fields, mark)
+            _convert(entry.fields, marks)
         yield entry
 
 
@@ -94,20 +103,20 @@ def _columns(header: Header, annotations: Annotations, labels: bool) -> dict[str
                 f"{annotations.path}: the columns {shown(header.cells[columns[name]])} and "
                 f"{shown(heading)} mean the same. Rename or remove one."
             )
-        elif labels or name not in ("start", "end"):
+        elif labels or name not in _TIMES:
             columns[name] = index
     return columns
 
 
-def _convert(fields: dict, mark: str | None) -> None:
+def _convert(fields: dict, marks: str) -> None:
     for name in ("vid", "qid"):
         if _ROUNDED_ID.fullmatch(fields.get(name, "")):
             raise BadValue(
                 f"{name} {fields[name]} was rounded by a spreadsheet. "
                 "Format the column as text and enter it again."
             )
-    for name in ("start", "end", "duration"):
-        fields[name] = parse_time(fields[name], name, mark) if fields.get(name) else None
+    for name in _TIMES:
+        fields[name] = parse_time(fields[name], name, marks) if fields.get(name) else None
     if fields["start"] is not None or fields["end"] is not None:
         fields["relevant_windows"] = [(fields["start"], fields["end"])]
 
@@ -126,13 +135,11 @@ def _records(lines: list[str], at: int, delimiter: str) -> Iterator[tuple[int, l
     After a bad record, reading resumes on its second line: a stray quote swallows no rows.
     """
     while at < len(lines):
-        first = at
-        rest = (lines[index] + "\n" for index in range(first, len(lines)))
-        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+        ahead = (line + "\n" for line in lines[at : at + _MAX_RECORD_LINES])
+        reader = csv.reader(ahead, delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
-            for cells in reader:
-                yield at + 1, _clean(cells)
-                at = first + reader.line_num
+            yield at + 1, _clean(next(reader))
+            at += reader.line_num
         except csv.Error:
             line = lines[at]
             # Text after a closing quote is harmless, as in: "a dog" ,2,5

@@ -12,7 +12,7 @@ from mmground.io.annotations.records import Entry
 from mmground.io.annotations.values import BadValue, as_object, shown
 
 FORMAT_VERSION = 1
-MAX_LINE_CHARACTERS = 32_000_000
+MAX_LINE_CHARACTERS = 20_000_000
 MAX_DOCUMENT_BYTES = 1_000_000_000
 
 _SPACE = re.compile(r"[ \t\n\ufeff]*")
@@ -109,7 +109,7 @@ def _parse_line(line: str) -> Any:
     except (ValueError, RecursionError) as error:
         column = f" at column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
         raise BadValue(
-            f"not valid JSON{column} ({_cause(error)}). Write one whole {{...}} object on each line."
+            f"not valid JSON{column} ({_cause(error)}). Write one whole {{...}} on each line."
         ) from None
 
 

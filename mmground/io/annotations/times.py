@@ -1,6 +1,7 @@
 """Times as they stand in a spreadsheet's cells."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from mmground.io.annotations.values import BadValue, shown
@@ -14,26 +15,33 @@ _LAST_MARK = re.compile(r"([.,])\d+$")
 _MAX_CHARACTERS = 40
 
 
-def decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
-    """The mark that a file's clear times use; None if they use both."""
+def _bare(cell: str) -> str:
+    """Without its unit, and with full-width digits and marks as plain ones."""
+    if len(cell) > _MAX_CHARACTERS:
+        return ""
+    return _UNIT.sub("", unicodedata.normalize("NFKC", cell))
+
+
+def decimal_marks(cells: Iterable[str], delimiter: str) -> str:
+    """The marks that may be decimal ones, going by a file's clear times; none if they use both."""
     marks = set()
     for cell in cells:
-        text = _UNIT.sub("", cell[:_MAX_CHARACTERS])
+        text = _bare(cell)
         if not _EITHER.fullmatch(text) and (match := _LAST_MARK.search(text)):
             marks.add(match[1])
     if not marks:
         # Spreadsheets part cells with semicolons where the comma is the decimal mark.
-        return ";" if delimiter == ";" else "."
-    return marks.pop() if len(marks) == 1 else None
+        return ".," if delimiter == ";" else "."
+    return marks.pop() if len(marks) == 1 else ""
 
 
-def parse_time(cell: str, name: str, mark: str | None) -> float:
+def parse_time(cell: str, name: str, marks: str) -> float:
     """Seconds from ``62.5``, ``62,5``, ``1:02.5`` or ``0:01:02.5``.
 
-    ``1,250`` is taken as 1.25 only where ``mark``, from ``decimal_mark``, does not speak against it.
+    ``1,250`` is 1.25 only if the file's ``marks``, from ``decimal_marks``, hold the comma.
     """
-    text = _UNIT.sub("", cell) if len(cell) <= _MAX_CHARACTERS else ""
-    if (either := _EITHER.fullmatch(text)) and mark not in (either[1], ";"):
+    text = _bare(cell)
+    if (either := _EITHER.fullmatch(text)) and either[1] not in marks:
         whole, part = text.split(either[1])
         raise BadValue(
             f"{name} {text} could be {whole}.{part} or {whole}{part} seconds. Use one decimal mark "

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from mmground.io.annotations import values
 from mmground.io.annotations.records import Annotations, Entry, Fault
 from mmground.io.annotations.values import BadValue
+from mmground.io.annotations.videos import NearbyVideos
 from mmground.structures.rows import Row, Span, Tube
 
 KINDS = ("declarative", "interrogative")
@@ -18,6 +20,7 @@ T = TypeVar("T")
 
 def collect(entries: Iterable[Entry], into: Annotations, labels: bool) -> None:
     """Add each entry to the rows or to the faults."""
+    videos = NearbyVideos(into.path.parent)
     places: dict[str, str] = {}
     sentences: Counter[str] = Counter()
     for entry in entries:
@@ -27,16 +30,20 @@ def collect(entries: Iterable[Entry], into: Annotations, labels: bool) -> None:
         kind = _attempt(_kind, fields.get("kind"), problems)
         qid = _attempt(_qid, fields.get("qid"), problems)
         if vid is not None:
-            qid = f"{vid}_{sentences[vid]}" if qid is None else qid
+            if _absent(fields.get("qid")):
+                qid = f"{vid}_{sentences[vid]}"
             sentences[vid] += 1
-        if str(qid) in places and qid is not None:
+        if qid is not None and str(qid) in places:
             problems.append(f"{places[str(qid)]} has the same qid. Give each row its own.")
         elif qid is not None:
             places[str(qid)] = entry.where
 
         if not problems and qid is not None and vid is not None:
             try:
-                into.rows.append(_row(qid, vid, kind, fields, labels, into.mended))
+                repairs: list[str] = []
+                row = _row(qid, vid, kind, fields, repairs)
+                into.rows.append(_with_labels(row, fields, videos, repairs) if labels else row)
+                into.mended.update(repairs)
             except BadValue as error:
                 problems.append(str(error))
         if problems:
@@ -73,52 +80,52 @@ def _kind(value: Any) -> str | None:
 
 
 def _row(
-    qid: int | str,
-    vid: str,
-    kind: str | None,
-    fields: dict[str, Any],
-    labels: bool,
-    mended: Counter[str],
+    qid: int | str, vid: str, kind: str | None, fields: dict[str, Any], repairs: list[str]
 ) -> Row:
     query = values.as_query(fields.get("query"))
-    repairs: list[str] = []
     duration = segment = None
     if not _absent(fields.get("duration")):
         duration = values.as_positive(fields["duration"], "duration")
     if not _absent(fields.get("segment")):
-        segment = _span(fields["segment"], "segment", duration, repairs, "segments_clipped")
-    if labels:
-        windows = _windows(fields.get("relevant_windows"), duration, repairs)
-        tube = _tube(fields.get("tube"))
-        clip_ids, ratings = _saliency(fields)
-        row = Row(qid, query, vid, duration, segment, kind, windows, tube, clip_ids, ratings)
-    else:
-        row = Row(qid, query, vid, duration, segment, kind)
-    if repairs:
-        mended.update(repairs)
-    return row
+        stated = values.as_span(fields["segment"], "segment")
+        segment = _clipped(stated, "segment", duration)
+        repairs += ["segments_clipped"] * (segment != stated)
+    return Row(qid, query, vid, duration, segment, kind)
 
 
-def _span(value: Any, name: str, duration: float | None, repairs: list[str], repair: str) -> Span:
-    start, end = values.as_span(value, name)
+def _with_labels(row: Row, fields: dict[str, Any], videos: NearbyVideos, repairs: list[str]) -> Row:
+    stated, tube = _windows(fields.get("relevant_windows")), _tube(fields.get("tube"))
+    duration = row.duration
+    if duration is None and stated and tube is None:  # A tube's frames are its own measure.
+        last = max(end for _, end in stated)
+        duration = videos.duration(row.vid, unless_claimed=lambda seconds: seconds >= last)
+    windows = tuple(_clipped(window, "the window", duration) for window in stated)
+    repairs += ["ends_clipped" for old, new in zip(stated, windows, strict=True) if old != new]
+    clip_ids, ratings = _saliency(fields)
+    return replace(
+        row, windows=windows, tube=tube, relevant_clip_ids=clip_ids, saliency_scores=ratings
+    )
+
+
+def _clipped(span: Span, name: str, duration: float | None) -> Span:
+    start, end = span
     if duration is None or end <= duration:
-        return start, end
+        return span
     if start >= duration:
         raise BadValue(
             f"{name} starts at {start:g} s, but the video ends at {duration:g} s. "
-            "Correct the times or the duration."
+            "Correct the times, which are seconds, or the duration."
         )
-    repairs.append(repair)
     return start, duration
 
 
-def _windows(value: Any, duration: float | None, repairs: list[str]) -> tuple[Span, ...]:
+def _windows(value: Any) -> list[Span]:
     if _absent(value):
-        return ()
+        return []
     windows = values.as_list(value, "relevant_windows")
     if not isinstance(windows[0], list | tuple):  # One window, without the outer brackets.
         windows = [windows]
-    return tuple(_span(each, "the window", duration, repairs, "ends_clipped") for each in windows)
+    return [values.as_span(window, "the window") for window in windows]
 
 
 def _tube(value: Any) -> Tube | None:

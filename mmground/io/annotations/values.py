@@ -15,10 +15,12 @@ MAX_SECONDS = 1_000_000
 MAX_COUNT = 10**9  # Of frames or pixels.
 
 # Bytes that are not UTF-8 are read as lone surrogates.
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_NOT_TEXT = re.compile("[\ud800-\udfff]")
 _WORD = re.compile(r"\w")
 
-shown = reprlib.Repr().repr
+_SHORT = reprlib.Repr()
+_SHORT.maxstring, _SHORT.maxlevel, _SHORT.maxlist = 80, 2, 4
+shown = _SHORT.repr
 
 
 class BadValue(UserError):
@@ -37,6 +39,8 @@ def _as_text(value: Any, name: str, wanted: str, limit: int) -> str:
         raise BadValue(f"{name} has {len(value):,} characters. Shorten it to {limit:,} at most.")
     if _NOT_TEXT.search(value):
         raise BadValue(f"{name} {shown(value)} is not UTF-8 text. Save the file as UTF-8.")
+    if "\0" in value:
+        raise BadValue(f"{name} {shown(value)} holds a NUL character. Remove it.")
     if not value.strip():
         raise BadValue(f"{name} is empty. Give {wanted}.")
     return value.strip()
