@@ -8,6 +8,7 @@ from mmground.extractors.language.llm import LLM
 from mmground.extractors.language.llm_parser import LLMParser
 from mmground.extractors.language.local_llm import LocalLLM
 from mmground.extractors.language.nouns import compatible
+from mmground.extractors.language.rater import ExpansionRater
 from mmground.extractors.language.rule_parser import RuleParser
 from mmground.structures.sentence import Expansion
 
@@ -15,6 +16,7 @@ __all__ = [
     "LLM",
     "EndpointLLM",
     "Expansion",
+    "ExpansionRater",
     "LLMParser",
     "LocalLLM",
     "Parser",

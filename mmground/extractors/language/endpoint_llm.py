@@ -1,6 +1,7 @@
 """A chat model behind an OpenAI-compatible endpoint."""
 
 import json
+import logging
 import os
 import random
 import time
@@ -48,7 +49,7 @@ class EndpointLLM(LLM):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require_positive("concurrency", "timeout", "backoff")
+        self.require_at_least(concurrency=1, retries=0, timeout=0.01, backoff=0.0)
         if self.url:
             _chat_url(self.url)
 
@@ -115,6 +116,7 @@ class _Connection:
 
         self.llm, self.url, self.stopped = llm, url, Event()
         self.name = url._replace(query="").geturl()
+        self._has_warned = False
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not all("!" <= character <= "~" for character in self._key):
             raise UserError(f"${KEY_VARIABLE} holds a space or another character that no key has.")
@@ -156,6 +158,9 @@ class _Connection:
                     f"{self.name} {fault}{asked} (request {tries}). The finished replies are "
                     "kept: check the endpoint, then run the same command again."
                 )
+            if not self._has_warned:
+                self._has_warned = True
+                logging.getLogger(__name__).warning(f"{self.name} {fault}; trying again.")
             backoff = self.llm.backoff * 2 ** (tries - 1) * jitter.uniform(1, 1.5)
             if self.stopped.wait(max(wait, min(backoff, MAX_WAIT_SECONDS))):
                 raise _Stopped
@@ -165,9 +170,11 @@ class _Connection:
         if status == 200:
             try:
                 choice = json.loads(body)["choices"][0]
-                reply = self._hide_key((choice["message"]["content"] or "").strip())
+                reply = (choice["message"]["content"] or "").strip()
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 raise _Passing("sent something other than a chat completion") from None
+            # A short key is a stand-in such as "none", and may well be a word of the reply.
+            reply = self._hide_key(reply) if len(self._key) >= 8 else reply
             return reply + (CUT_OFF if choice.get("finish_reason") == "length" else "")
         if status in (401, 403):  # Its message may quote a part of the key.
             raise UserError(f"{self.name} answered {status}. Set ${KEY_VARIABLE} to a key for it.")
@@ -198,8 +205,7 @@ class _Connection:
             raise _Passing(f"cannot be reached ({self._hide_key(str(error))})") from None
 
     def _hide_key(self, text: str) -> str:
-        # A short key is a stand-in such as "none", and may well be a word of the reply.
-        if len(self._key) < 8:
+        if not self._key:
             return text
         return text.replace(self._key, "[key]").replace(self._key.replace("/", "\\/"), "[key]")
 

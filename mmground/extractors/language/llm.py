@@ -44,15 +44,18 @@ class LLM(Extractor):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require_positive("attempts")
+        self.require_at_least(attempts=1)
         if self.replies is not None and Path(self.replies).suffix != ".jsonl":
             raise UserError(f"The reply file {self.replies} needs a name that ends in .jsonl.")
 
-    def require_positive(self, *names: str) -> None:
-        for name in names:
+    def require_at_least(self, **least: float) -> None:
+        """A whole-number bound asks for a whole number."""
+        for name, bound in least.items():
             value = getattr(self, name)
-            if not isinstance(value, int | float) or not value > 0:
-                raise UserError(f"{type(self).__name__}'s {name} is {value!r}; give more than 0.")
+            if not isinstance(value, int | type(bound)) or not value >= bound:
+                raise UserError(
+                    f"{type(self).__name__}'s {name} is {value!r}; give a number from {bound} up."
+                )
 
     def generate(self, prompt: Prompt, texts: Sequence[str], attempt: int, save: Save) -> None:
         """Pass one reply for each text to ``save``, each as soon as it is finished."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import chain
 from typing import Any
 
 from mmground.errors import UserError
@@ -30,6 +31,10 @@ class Prompt:
             raise UserError(f"A prompt's 'user' needs {PLACEHOLDER} where the sentence goes.")
         if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in self.examples):
             raise UserError("Each of a prompt's 'examples' is a pair: [sentence, reply].")
+        if not all(
+            isinstance(text, str) for text in chain([self.system, self.user], *self.examples)
+        ):
+            raise UserError("A prompt's 'system', 'user' and 'examples' hold only text.")
         if not isinstance(self.max_tokens, int) or self.max_tokens < 1:
             raise UserError(f"A prompt's 'max_tokens' is {self.max_tokens!r}; give 1 or more.")
 
