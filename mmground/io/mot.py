@@ -1,6 +1,7 @@
 """MOTChallenge text files: ``frame, id, left, top, width, height[, score[, class, ...]]``."""
 
 import math
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ from mmground.structures.geometry import xywh_to_xyxy
 _COLUMNS = ("frame", "id", "left", "top", "width", "height", "score", "class")
 _OPTIONAL = ("id", "score", "class")
 _LAYOUT = "Each line must hold frame, id, left, top, width, height and, optionally, score, class."
-_CORNER_HEADINGS = {"x2", "xmax", "x_max", "right"}
+# Over the box's four columns, these show that the numbers would be misread.
+_FOREIGN_HEADINGS = {"x2", "xmax", "x_max", "right", "cx", "x_center", "score", "conf", "class"}
 _LARGEST = 2**31
 
 
@@ -68,10 +70,10 @@ def _row(cells: list[str]) -> list[float]:
 
 
 def _is_heading(cells: list[str]) -> bool:
-    if len(cells) < 6 or not cells[0].lstrip("<")[:1].isalpha():
+    if len(cells) < 6 or not all(re.match(r"<?[^\W\d]", cell) for cell in cells[2:6]):
         return False
-    if _CORNER_HEADINGS.intersection(cell.lower() for cell in cells):
-        raise ValueError(f"the headings name the boxes' far corners. {_LAYOUT}")
+    if not _FOREIGN_HEADINGS.isdisjoint(cell.lower() for cell in cells[2:6]):
+        raise ValueError(f"the headings name corners, centres or another order. {_LAYOUT}")
     return True
 
 

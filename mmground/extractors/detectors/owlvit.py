@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mmground.errors import UserError
 from mmground.extractors.base import hub_setting, load_pretrained
 from mmground.extractors.detectors.base import Detector, Vocabulary
 from mmground.extractors.detectors.selection import best_distinct, pixel_boxes
@@ -62,8 +63,6 @@ class OwlViT(Detector):
         """The costly part, which serves any text. It depends on ``model`` and ``precision``."""
         import torch
 
-        from mmground.extractors.detectors.mixed_precision import computing_in
-
         if not frames:
             return []
         network, head = self._network, self._network.class_head
@@ -72,9 +71,8 @@ class OwlViT(Detector):
             images, return_tensors="pt", input_data_format="channels_last"
         )["pixel_values"].to(network.device)
         with torch.inference_mode():
-            with computing_in(compute_dtype(self.precision), network.device):
-                grid, _ = network.image_embedder(pixels)
-            features = grid.flatten(1, 2).float()
+            grid, _ = network.image_embedder(pixels)
+            features = grid.flatten(1, 2)
             outputs = (
                 network.box_predictor(features, grid),
                 torch.nn.functional.normalize(head.dense0(features), dim=-1),
@@ -133,8 +131,15 @@ class OwlViT(Detector):
         import torch
         from transformers import OwlViTForObjectDetection
 
-        from mmground.extractors.detectors.mixed_precision import lower_linear_layers
+        from mmground.extractors.detectors.fast.linear import freeze_linear_layers
+        from mmground.extractors.detectors.fast.vit import VitLayer
 
+        dtype = compute_dtype(self.precision)
         network = load_pretrained(OwlViTForObjectDetection, self.model, dtype=torch.float32)
-        lower_linear_layers(network.owlvit.vision_model, compute_dtype(self.precision))
+        if network.config.vision_config.hidden_act != "quick_gelu":
+            raise UserError(f"{self.model} is not an OWL-ViT with CLIP's image tower.")
+        layers = network.owlvit.vision_model.encoder.layers
+        for index, layer in enumerate(layers):
+            layers[index] = VitLayer(layer, dtype)
+        freeze_linear_layers(network.box_head)
         return network
