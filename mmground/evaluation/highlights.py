@@ -45,7 +45,7 @@ def highlight_scores(
                 ratings[slot, rows[index].relevant_clip_ids, :] = rows[index].saliency_scores
                 scores[slot, : len(answers[index])] = answers[index][:clips]
             positive = ratings[..., None] >= tuple(LEVELS.values())
-            top = [min(answers[index].argmax(), clips) for index in batch]
+            top = [min(int(answers[index].argmax()), clips) for index in batch]
             hit[batch] = positive[np.arange(len(batch)), top].any(axis=1)
             precision[batch] = _average_precision(scores, positive[:, :clips]).mean(axis=1)
     return precision, hit

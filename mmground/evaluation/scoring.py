@@ -55,7 +55,7 @@ def score_predictions(
             f"with windows, tubes or saliency ratings, whichever was predicted.{cause}"
         )
 
-    scores = {}
+    scores: dict[str, float] = {}
     for table in tables:
         scores |= _means(table.columns, len(annotations.faults))
     for kind in KINDS:
@@ -147,7 +147,7 @@ def _highlight_columns(pairs: _Pairs) -> _Columns:
         ],
     )
     precision, hit = highlights.highlight_scores(rows, answers)
-    columns = {}
+    columns: _Columns = {}
     for level, suffix in enumerate(highlights.LEVELS):
         columns |= {f"HL-mAP{suffix}": precision[:, level], f"HL-Hit1{suffix}": hit[:, level]}
     return columns
@@ -155,7 +155,7 @@ def _highlight_columns(pairs: _Pairs) -> _Columns:
 
 def _breakdown(pairs: _Pairs, misses: int) -> dict[str, float]:
     """The rest of QVHighlights' report: every threshold, overall and by the window's length."""
-    scores = {}
+    scores: dict[str, float] = {}
     for name, (low, high) in {"": (0, np.inf), **_LENGTHS}.items():
         labels, answers = [], []
         for row, answer in pairs:

@@ -72,6 +72,7 @@ def json_members(path: Path) -> Iterator[tuple[str | None, Any]]:
 def json_rows(path: Path) -> Iterator[Entry]:
     """The objects of a JSON Lines file. A JSON list of them, or indented ones, will also do."""
     head = read_head(path)
+    values: Iterator[Any]
     if head.startswith("["):
         values = (value for _, value in json_members(path))
     elif re.match(r'\{[ \t]*\n\s*"', head):
