@@ -1,0 +1,97 @@
+import math
+
+import pytest
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+from mmground.models.layers import linear as linear_module
+from mmground.models.layers.attention import Attention
+from mmground.models.layers.block import PReLU
+from mmground.models.layers.dropout import Dropout, dropout
+from mmground.models.layers.position import clip_positions, with_endpoints
+from mmground.models.layers.saliency import SaliencyHead
+from mmground.models.layers.slots import EqualSlots, SlotAttention
+from mmground.models.layers.tokens import Tokens
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def assert_same_with_gradients(ours, theirs, inputs):
+    upstream = torch.randn_like(theirs)
+    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
+    found, wanted = (torch.autograd.grad(output, inputs, upstream) for output in (ours, theirs))
+    torch.testing.assert_close(found, wanted, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("widths", [(7, 19), (19, 7)])
+def test_linear_equals_torchs_on_strided_inputs(monkeypatch, widths):
+    monkeypatch.setattr(linear_module, "_SMALLEST_PRODUCT", 0)
+    inputs = torch.randn(5, 3, widths[0], requires_grad=True)
+    layer = nn.Linear(*widths)
+    ours = linear_module.linear(inputs.transpose(0, 1), layer.weight, layer.bias)
+    assert_same_with_gradients(ours, layer(inputs.transpose(0, 1)), [inputs, *layer.parameters()])
+
+
+@pytest.mark.parametrize("slope", [0.25, -0.5, 0.0, 2.0])
+def test_prelu_equals_torchs(slope):
+    inputs, layer = torch.randn(4, 9, requires_grad=True), PReLU(init=slope)
+    assert_same_with_gradients(layer(inputs), F.prelu(inputs, layer.weight), [inputs, layer.weight])
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_dropout_drops_its_share_of_every_lane_and_keeps_the_mean(rate):
+    output = dropout(torch.ones(50_000, 4), rate)
+    assert (output == 0).float().mean(0).tolist() == pytest.approx([rate] * 4, abs=0.01)
+    assert output.unique().tolist() == pytest.approx([0, 1 / (1 - rate)], abs=1e-4)
+
+
+def test_dropout_follows_torchs_seed():
+    first, second = dropout(torch.ones(99), 0.5), dropout(torch.ones(99), 0.5)
+    torch.manual_seed(0)
+    assert torch.equal(dropout(torch.ones(99), 0.5), first)
+    assert not torch.equal(first, second)
+
+
+def test_drop_path_takes_whole_samples_and_only_in_training():
+    layer, inputs = Dropout(0.5, whole_samples=True), torch.ones(40, 3, 2)
+    assert set(layer(inputs).sum((1, 2)).tolist()) == {0, 12}
+    assert torch.equal(layer.eval()(inputs), inputs)
+
+
+@pytest.mark.parametrize("rate", [0.0, 1e-9], ids=["fused", "with dropout"])
+def test_attention_equals_torchs(rate):
+    theirs, ours = nn.MultiheadAttention(8, 2, batch_first=True), Attention(8, 2, rate)
+    nn.init.normal_(theirs.in_proj_bias)
+    ours.load_state_dict(theirs.state_dict())
+    inputs = [torch.randn(2, length, 8, requires_grad=True) for length in (3, 4, 4)]
+    mask = torch.tensor([[True, False, True, False], [True, True, True, False]])
+    assert_same_with_gradients(ours(*inputs, mask), theirs(*inputs, ~mask)[0], inputs)
+
+
+def test_time_is_measured_within_each_video():
+    mask = torch.tensor([[True] * 4, [True, True, False, False]])
+    assert with_endpoints(torch.zeros(2, 4, 1), mask)[1, :2].tolist() == [[0, 0, 0.5], [0, 0.5, 1]]
+    slow = math.pi / 100
+    wanted = pytest.approx([0, -1, math.sin(slow), math.cos(slow)], abs=1e-6)
+    positions = clip_positions(mask, 4)
+    assert positions[0, 1].tolist() == wanted
+    assert positions[1, 0].tolist() == wanted
+
+
+def test_saliency_is_the_product_of_both_projections():
+    head, clips, summary = SaliencyHead(9), torch.randn(2, 5, 9), torch.randn(2, 9)
+    wanted = (head.clip(clips) * head.summary(summary)[:, None]).sum(-1) / 3
+    assert_same_with_gradients(head(clips, summary), wanted, list(head.parameters()))
+
+
+def test_equal_slots_equal_slot_attention_from_one_vector():
+    full, short = SlotAttention(8, 5, rounds=3), EqualSlots(8, (8,), rounds=3)
+    short.load_state_dict(full.state_dict(), strict=False)
+    start = torch.randn(1, 8)
+    full.slots.data[:] = start
+    clips = Tokens(torch.randn(1, 6, 8, requires_grad=True), torch.arange(6)[None] < 4)
+    assert_same_with_gradients(short(clips, start).expand(1, 5, 8), full(clips), [clips.values])
