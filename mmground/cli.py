@@ -40,7 +40,7 @@ def _train(args: Arguments) -> Any:
 def _test(args: Arguments) -> Any:
     from mmground.apis.runs import evaluate
 
-    return evaluate(_config(args), args.checkpoint, args.out, args.untrained)
+    return evaluate(_config(args), args.checkpoint, args.out, args.untrained, args.show_dir)
 
 
 def _prepare(args: Arguments) -> Any:
@@ -103,6 +103,7 @@ def _build_parser() -> argparse.ArgumentParser:
     add("checkpoint", nargs="?", help="by default, the work folder's last")
     add("--work-dir", metavar="DIR", help="where logs go")
     add("--out", metavar="FILE", help="write the predictions, as JSON Lines")
+    add("--show-dir", metavar="DIR", help="draw each prediction beside the truth")
     add("--untrained", action="store_true", help="score the model as it is initialised")
     add_overrides(add)
 
@@ -133,5 +134,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     if result is not None and os.environ.get("RANK", "0") == "0":
-        print(json.dumps(result, ensure_ascii=False))
+        print(json.dumps(result))
     return 0

@@ -176,12 +176,14 @@ def evaluate(
     checkpoint: str | Path | None = None,
     out: str | Path | None = None,
     untrained: bool = False,
+    show_dir: str | Path | None = None,
 ) -> dict[str, float]:
     """Score a checkpoint on the test split; by default, the work folder's last one.
 
     Args:
         out: Where to write the predictions.
         untrained: Score the model as it is initialised, as a control.
+        show_dir: Where to draw each prediction beside the truth.
     """
     start_process_group()
     model = _seeded_model(config)
@@ -198,5 +200,6 @@ def evaluate(
     front_end = open_front_end(config, ["test"], stored)
     splits = prepare_splits(config, ["test"], front_end)
     parts = _evaluation(config, splits[0], str(out) if out else None)
-    # The weights are in place: a hook such as EMA's would put its own initial ones back.
-    return _runner(config, model, front_end, splits, custom_hooks=None, **parts).test()
+    # Not the config's hooks: EMA's would put its own initial weights back.
+    hooks = [{"type": "ShowHook", "folder": str(show_dir)}] if show_dir else []
+    return _runner(config, model, front_end, splits, custom_hooks=hooks, **parts).test()

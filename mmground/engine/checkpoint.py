@@ -26,7 +26,7 @@ _STORED_KEYS = (
     "vocabulary",
 )
 #: Never written to a checkpoint and never taken from one: where text is sent, or files written.
-_PRIVATE_KEYS = frozenset({"url", "api_key_env", "replies", "_scope_"})
+_PRIVATE_KEYS = frozenset({"url", "replies", "_scope_"})
 
 
 @dataclass(frozen=True)

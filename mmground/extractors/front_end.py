@@ -19,7 +19,8 @@ FeatureRecord = dict[str, list[dict[str, Any]]]
 
 #: Settings that change which features are found, or their rounding, but not what they mean.
 _FREE_SETTINGS = frozenset(
-    {"folder", "frame_step", "max_boxes", "precision", "revision", "threshold"}
+    {"folder", "frame_step", "max_boxes", "nms_iou", "precision", "revision"}
+    | {"threshold", "box_threshold", "phrase_threshold"}
 )
 
 
