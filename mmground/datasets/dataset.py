@@ -1,6 +1,7 @@
 """The data set: rows, their features and a pipeline of transforms."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -88,6 +89,14 @@ class GroundingDataset(Dataset):
         if not self.videos.front_end.clip_source:
             return np.zeros(len(self))
         return np.array([len(self.videos.clips(row).features) for row in self.rows])
+
+    @cached_property
+    def longest_duration(self) -> float | None:
+        """The most seconds of clips in any sample."""
+        if not self.videos.front_end.clip_source:
+            return None
+        spans = [row.segment or (0, self.videos.clips(row).duration) for row in self.rows]
+        return float(max(end - start for start, end in spans))
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -46,6 +46,7 @@ class GroundingRunner(Runner):
                 "The weights are no longer finite: lower the learning rate and --resume."
             )
         content = {"state_dict": weights, "meta": (meta or {}) | {"seed": self.seed}}
+        content["meta"]["longest_duration"] = self.train_dataloader.dataset.longest_duration
         if save_optimizer:
             content["optimizer"] = self.optim_wrapper.state_dict()
             content["loop"] = self.train_loop.state_dict()

@@ -6,7 +6,9 @@ from typing import Any
 
 from mmengine.dist import all_gather_object, broadcast_object_list, is_main_process
 from mmengine.evaluator import BaseMetric
+from mmengine.logging import print_log
 
+from mmground.errors import UserError
 from mmground.evaluation import score_predictions
 from mmground.io.annotations import Annotations
 from mmground.io.predictions import write_predictions
@@ -36,9 +38,11 @@ class GroundingMetric(BaseMetric):
         results.sort(key=lambda prediction: place[prediction.qid])
         if self.out:
             write_predictions(self.out, results, rows)
-        if not any(row.windows or row.tube for row in rows):
+        try:
+            return score_predictions(self.annotations, results)
+        except UserError as no_labels:
+            print_log(f"No scores: {no_labels}", logger="current")
             return {}
-        return score_predictions(self.annotations, results)
 
     def evaluate(self, size: int) -> dict[str, float]:
         # mmengine's gathering expects ranks padded to equal sizes, which ours are not.

@@ -9,7 +9,7 @@ train_cfg = dict(
         trm=dict(stages=1, epochs=50, warmup_steps=400),
         srm=dict(
             stages=1,
-            epochs=25,
+            epochs=50,
             warmup_steps=400,
             hooks=[dict(type="CutTubelets"), dict(type="CongestionCurriculum")],
         ),

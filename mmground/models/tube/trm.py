@@ -32,6 +32,8 @@ class TemporalReferral(nn.Module):
         max_width: The widest interval, as a share of the video.
         margins: By how much the mask should beat the whole video, and its own complement.
         center_clips: Subtract the video's mean feature, leaving what changes within it.
+        similarity_weight: Above 0, a clip's rating starts from this times its cosine with the
+            pooled ``sentence``, standardised within the video. The two must share a space.
     """
 
     def __init__(
@@ -47,11 +49,14 @@ class TemporalReferral(nn.Module):
         max_width: float = 1.0,
         margins: tuple[float, float] = (0.1, 0.15),
         center_clips: bool = False,
+        similarity_weight: float = 0.0,
     ) -> None:
         super().__init__()
         self.widths = {"clips": clip_dim, "words": word_dim}
+        if similarity_weight:
+            self.widths["sentence"] = clip_dim
         self.alpha, self.max_width, self.margins = alpha, max_width, margins
-        self.center_clips = center_clips
+        self.center_clips, self.similarity_weight = center_clips, similarity_weight
         self.margin_scale = 1.0
         shape = (clip_dim, word_dim, LayerSpec(width, heads, 2 * width, dropout), layers)
         self.generator = MaskGenerator(*shape)
@@ -64,20 +69,24 @@ class TemporalReferral(nn.Module):
         clips, words = F.layer_norm(clips, clips.shape[2:]), F.layer_norm(words, words.shape[2:])
         return clips, words, batch["words_mask"]
 
-    def _propose(self, inputs: tuple[Tensor, Tensor, Tensor]) -> tuple[Tensor, Tensor]:
-        center, width = self.generator(*inputs)
+    def _propose(self, batch: Batch, inputs: tuple[Tensor, ...]) -> tuple[Tensor, Tensor]:
+        prior = torch.zeros_like(batch["clips"][..., 0])
+        if self.similarity_weight:
+            similarity = (batch["clips"] * batch["sentence"][:, None]).sum(dim=2)
+            prior = self.similarity_weight * F.layer_norm(similarity, prior.shape[1:], eps=1e-8)
+        center, width = self.generator(*inputs, prior)
         return center, width * self.max_width
 
     def locate(self, batch: Batch) -> Tensor:
         """(B, 2) start and end, in seconds of the whole video."""
-        center, width = self._propose(self._inputs(batch))
+        center, width = self._propose(batch, self._inputs(batch))
         shares = torch.stack([center - width / 2, center + width / 2], dim=1).clamp(0, 1)
         return batch["offset"][:, None] + shares * batch["duration"][:, None]
 
     def reconstruction_error(self, batch: Batch) -> Tensor:
         """(B,) loss of reconstructing each sentence from its own mask."""
         inputs = self._inputs(batch)
-        mask = gaussian_mask(*self._propose(inputs), inputs[0].shape[1], self.alpha)
+        mask = gaussian_mask(*self._propose(batch, inputs), inputs[0].shape[1], self.alpha)
         return self.reconstructor(*inputs, batch["hidden"], batch["word_ids"], mask[None])[0]
 
     def loss(self, batch: Batch) -> dict[str, Tensor]:
@@ -88,7 +97,7 @@ class TemporalReferral(nn.Module):
         margins that the sample misses.
         """
         inputs = self._inputs(batch)
-        center, width = self._propose(inputs)
+        center, width = self._propose(batch, inputs)
         mask = gaussian_mask(center, width, inputs[0].shape[1], self.alpha)
         arguments = (*inputs, batch["hidden"], batch["word_ids"])
 

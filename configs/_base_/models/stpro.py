@@ -1,0 +1,3 @@
+_base_ = ["trg.py"]
+
+pipeline = [*_base_.pipeline, dict(type="SoftLabelFilter", steady_share=0.7, phase="srm")]

@@ -1,0 +1,2 @@
+model = dict(type="WGDINO")
+pipeline = [dict(type="LoadTubelets")]

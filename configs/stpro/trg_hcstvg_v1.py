@@ -1,0 +1,10 @@
+_base_ = [
+    "../_base_/datasets/hcstvg_v1.py",
+    "../_base_/front_ends/stpro.py",
+    "../_base_/models/trg.py",
+    "../_base_/schedules/trg.py",
+    "../_base_/runtime.py",
+]
+
+# The width drifts to its cap, and a cap of 1 gives the whole video: see README.md.
+model = dict(trm=dict(max_width=0.45))
