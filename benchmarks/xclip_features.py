@@ -19,9 +19,9 @@ from mmground.io.video import read_frames
 Rows = list[dict[str, Any]]
 SQUARE = (224, 224)
 CROP_SHAPES: dict[str, Callable[[Image.Image], Image.Image]] = {
-    "stretched": lambda image: image,
+    "stretched": lambda image: image.resize(SQUARE),
     "centre cut": lambda image: ImageOps.fit(image, SQUARE),
-    "padded": lambda image: ImageOps.pad(image, SQUARE, color="grey"),
+    "padded": lambda image: image,
 }
 
 
@@ -55,7 +55,7 @@ def report_clips(rows: Rows, videos: Path) -> None:
         to_eight = 1 - np.diag(cdist(features, found[8, "bfloat16"], "cosine"))
         print(
             f"{count} a clip, {precision}: best clip inside {hits}/{len(rows)}, inside minus "
-            f"outside {np.mean(gaps):.3f}, cosine to 8 {to_eight.mean():.3f} ({len(features)} clips)"
+            f"outside {np.mean(gaps):.3f}, cosine to 8 {to_eight.mean():.2f}, {len(features)} clips"
         )
     agreement = 1 - np.diag(cdist(found[1, "bfloat16"], found[1, "float32"], "cosine"))
     print(f"bfloat16 to float32: mean cosine {agreement.mean():.4f}, least {agreement.min():.4f}")

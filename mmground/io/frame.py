@@ -6,7 +6,13 @@ from functools import cached_property, lru_cache
 
 import av
 import numpy as np
-from av.video.reformatter import ColorPrimaries, ColorTrc, Interpolation, VideoReformatter
+from av.video.reformatter import (
+    ColorPrimaries,
+    Colorspace,
+    ColorTrc,
+    Interpolation,
+    VideoReformatter,
+)
 
 from mmground.errors import VideoError
 
@@ -14,7 +20,7 @@ from mmground.errors import VideoError
 MAX_PIXELS = 8192 * 8192
 HDR_CURVES = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 #: For two tags that FFmpeg's scaler refuses: "reserved", and BT.2020 with constant luminance.
-NEAREST_MATRIX = {3: "ITU601", 10: "BT2020"}
+NEAREST_MATRIX = {3: Colorspace.ITU601, 10: Colorspace.BT2020}
 
 
 def check_picture_size(path: object, width: int, height: int) -> None:
@@ -44,7 +50,7 @@ class Converter:
                     height,
                     "gray" if grey else "rgb24",
                     src_colorspace=NEAREST_MATRIX.get(frame.colorspace),
-                    dst_colorspace="ITU601",  # Unused by RGB, but it must be a known one.
+                    dst_colorspace=Colorspace.ITU601,  # RGB has none, but it must be a known one.
                     interpolation=Interpolation.AREA,
                     dst_color_trc=ColorTrc.BT709 if to_sdr else None,
                     dst_color_primaries=ColorPrimaries.BT709 if to_sdr else None,

@@ -100,7 +100,7 @@ def stores_decode_times_only(stream: av.VideoStream) -> bool:
 
 def is_broadcast(stream: av.VideoStream) -> bool:
     """Such a stream may be joined at any point, and its clock may be reset."""
-    return bool(stream.container.format.flags & Flags.ts_discont.value)
+    return Flags.ts_discont in Flags(stream.container.format.flags)
 
 
 def _listed_first_as_key(packet: av.Packet) -> bool:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import av
 import numpy as np
 from av.container import OutputContainer
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from mmground.errors import UserError
 from mmground.io.atomic import atomic_path
@@ -20,7 +20,6 @@ from mmground.io.sound import SAMPLE_RATE, read_sound
 TICK = Fraction(1, 90_000)
 LONE_PICTURE_SECONDS = 0.04
 BT709 = 1  # FFmpeg's number for the matrix, the primaries and the transfer curve alike.
-LIMITED_RANGE = 1
 
 
 class Recipe(NamedTuple):
@@ -133,11 +132,11 @@ class _PictureTrack:
         rate = min(max(1 / step, Fraction(1)), Fraction(240)).limit_denominator(1001)
         self.stream: Any = file.add_stream(recipe.video_codec, rate, dict(recipe.video_options))
         self.stream.time_base = TICK
-        codec = self.stream.codec_context
+        codec: Any = self.stream.codec_context
         codec.height, codec.width = (side + side % 2 for side in shape[:2])
         codec.pix_fmt, codec.time_base, codec.thread_type = "yuv420p", TICK, "AUTO"
         codec.colorspace = codec.color_primaries = codec.color_trc = BT709
-        codec.color_range = LIMITED_RANGE
+        codec.color_range = ColorRange.MPEG
 
     def add(self, start: int, end: int, picture: np.ndarray) -> None:
         height, width = picture.shape[:2]
@@ -148,8 +147,8 @@ class _PictureTrack:
             self.stream.width,
             self.stream.height,
             "yuv420p",
-            dst_colorspace="ITU709",
-            dst_color_range="MPEG",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
             threads=1,
         )
         frame.pts, frame.time_base = start, TICK

@@ -31,6 +31,7 @@ class CLIPEncoder(ClipEncoder, ImageEncoder):
     model: str = hub_setting("openai/clip-vit-base-patch32")
     precision: str = "auto"
 
+    revision: ClassVar[int] = 2
     parts: ClassVar[tuple[str, ...]] = ("vision_model", "visual_projection")
 
     def picture(self, frame: Frame) -> np.ndarray:
@@ -54,9 +55,13 @@ class CLIPEncoder(ClipEncoder, ImageEncoder):
         return np.concatenate(features)
 
     def _square(self, image: np.ndarray) -> np.ndarray:
-        """Stretched, since a centre crop of a person's box would lose the head and the legs."""
-        size = (self._size, self._size)
-        return np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BICUBIC))
+        """Padded with grey: cutting a person's box square loses the head, stretching the shape."""
+        scale = self._size / max(image.shape[:2])
+        height, width = (max(round(side * scale), 1) for side in image.shape[:2])
+        scaled = Image.fromarray(image).resize((width, height), Image.Resampling.BICUBIC)
+        square = Image.new("RGB", (self._size, self._size), "grey")
+        square.paste(scaled, ((self._size - width) // 2, (self._size - height) // 2))
+        return np.asarray(square)
 
     def _no_features(self) -> np.ndarray:
         return np.zeros((0, self._tower.config.projection_dim), np.float32)
@@ -101,11 +106,11 @@ _frames_setting = threading.Lock()  # Encoders share a tower, and each sets its 
 @EXTRACTORS.register_module()
 @dataclass(kw_only=True)
 class XCLIPEncoder(CLIPEncoder):
-    """X-CLIP's video feature, from as few as one picture a clip.
+    """X-CLIP's frame feature for one picture, and its video feature for a clip of several.
 
     The model takes 8 frames (some checkpoints 16 or 32). Inside the vision tower they meet only in
-    an attention that knows no order, and attending to copies changes nothing. So a clip of 1, 2 or
-    4 pictures gets exactly the feature of those pictures repeated to 8, at the cost of 1, 2 or 4.
+    an attention that knows no order, and attending to copies changes nothing. So 1, 2 or 4 pictures
+    get exactly the features that they would have if repeated to 8, at the cost of 1, 2 or 4.
     """
 
     model: str = hub_setting(XCLIP)
@@ -123,5 +128,7 @@ class XCLIPEncoder(CLIPEncoder):
             for layer in self._tower.vision_model.encoder.layers:
                 layer.num_frames = frames
             features = self._frame_features(pixels)
+        if frames == 1:
+            return features[:, 0]
         repeated = features.repeat_interleave(trained_frames // frames, dim=1)
         return self._tower.mit(repeated).pooler_output

@@ -9,7 +9,7 @@ import numpy as np
 from mmground.extractors.base import hub_setting, runtime_option
 from mmground.extractors.encoders.base import TextEncoder, TextFeatures
 from mmground.extractors.encoders.clip import XCLIP
-from mmground.extractors.encoders.towers import TEXT_PARTS, load_parts, load_tokenizer
+from mmground.extractors.encoders.towers import TEXT_PARTS, load_parts, load_tokenizer, token_ids
 from mmground.registry import EXTRACTORS
 
 
@@ -39,12 +39,9 @@ class CLIPTextEncoder(TextEncoder):
         room = tower.config.text_config.max_position_embeddings - 2
         tokenizer = load_tokenizer(self.model)
         first, last = tokenizer.bos_token_id, tokenizer.eos_token_id
-        rows = tokenizer(
-            list(sentences), add_special_tokens=False, split_special_tokens=True, verbose=False
-        ).input_ids
         return [
             [(first, *ids[start : start + room], last) for start in range(0, len(ids) or 1, room)]
-            for ids in rows
+            for ids in token_ids(self.model, sentences)
         ]
 
     def _encode(self, pieces: set[tuple[int, ...]]) -> dict[tuple[int, ...], TextFeatures]:
@@ -55,7 +52,7 @@ class CLIPTextEncoder(TextEncoder):
         by_length = defaultdict(list)
         for piece in sorted(pieces):
             by_length[len(piece)].append(piece)
-        encoded = {}
+        encoded: dict[tuple[int, ...], TextFeatures] = {}
         for group in by_length.values():
             for start in range(0, len(group), self.batch_size):
                 batch = group[start : start + self.batch_size]

@@ -1,5 +1,6 @@
 """Loading one side of a two-tower model, once a process."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -25,6 +26,13 @@ def load_tokenizer(name: str) -> Any:
     from transformers import AutoTokenizer
 
     return load_pretrained(AutoTokenizer, name, trust_remote_code=False)
+
+
+def token_ids(name: str, texts: Sequence[str]) -> list[list[int]]:
+    """Without special tokens: one that a text spells out is only text."""
+    valid = [text.encode(errors="replace").decode() for text in texts]  # JSON allows half an emoji.
+    options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+    return load_tokenizer(name)(valid, **options).input_ids
 
 
 @cache

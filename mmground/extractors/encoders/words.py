@@ -13,7 +13,13 @@ from mmground.errors import UserError
 from mmground.extractors.base import file_setting, hub_setting, load_pretrained
 from mmground.extractors.encoders.base import WordEncoder
 from mmground.extractors.encoders.clip import XCLIP
-from mmground.extractors.encoders.towers import TEXT_PARTS, load_config, load_parts, load_tokenizer
+from mmground.extractors.encoders.towers import (
+    TEXT_PARTS,
+    load_config,
+    load_parts,
+    load_tokenizer,
+    token_ids,
+)
 from mmground.registry import EXTRACTORS
 
 MAX_LINE_BYTES = 2**20
@@ -102,8 +108,7 @@ class TokenEmbeddings(WordEncoder):
             return vectors
         # Byte-level tokenizers spell a word inside a sentence with the space before it.
         spaced = [f" {word}" if word else "" for word in words]
-        rows = tokenizer(spaced, add_special_tokens=False, split_special_tokens=True, verbose=False)
-        for vector, ids in zip(vectors, rows.input_ids, strict=True):
+        for vector, ids in zip(vectors, token_ids(self.model, spaced), strict=True):
             if known := [piece for piece in ids if piece != tokenizer.unk_token_id]:
                 vector[:] = table[known].mean(axis=0)
         return vectors

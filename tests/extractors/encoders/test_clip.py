@@ -30,12 +30,28 @@ def test_clip_gives_the_mean_of_the_models_image_features(tiny):
     close(CLIPEncoder(model=name, precision="float32").encode_clips(CLIPS), expected)
 
 
-@pytest.mark.parametrize("frames", [8, 1, 2, 4])
+@pytest.mark.parametrize("frames", [8, 2, 4])
 def test_xclip_equals_the_model_on_the_pictures_repeated_to_eight(tiny, frames):
     name, model = tiny["XCLIP"]
     encoder = XCLIPEncoder(model=name, frames_per_clip=frames, precision="float32")
     repeated = PIXELS[:, :frames].repeat_interleave(8 // frames, dim=1)
     close(encoder.encode_clips(CLIPS[:, :frames]), model.get_video_features(repeated).pooler_output)
+
+
+def test_one_picture_gets_the_frame_feature_that_it_has_among_eight_copies(tiny):
+    name, model = tiny["XCLIP"]
+    copies = PIXELS[:, 0].repeat_interleave(8, dim=0)
+    expected = model.visual_projection(model.vision_model(copies).pooler_output)[::8]
+    close(XCLIPEncoder(model=name, precision="float32").encode_clips(CLIPS[:, :1]), expected)
+
+
+@pytest.mark.parametrize(("crop_width", "width"), [(80, 8), (3, 1)])
+def test_a_tall_crop_is_padded_with_grey(tiny, crop_width, width):
+    encoder = CLIPEncoder(model=tiny["CLIP"][0], precision="float32")
+    square = np.full((32, 32, 3), 128, np.uint8)
+    square[:, (32 - width) // 2 : (32 + width) // 2] = 9
+    crop = np.full((320, crop_width, 3), 9, np.uint8)
+    close(encoder.encode_images([crop]), encoder.encode_images([square]))
 
 
 @pytest.mark.parametrize("kind", ENCODERS)
@@ -105,6 +121,11 @@ def test_a_long_sentence_loses_no_word(tiny):
     whole, first, second = encoder.encode_sentences([head + tail, head, tail])
     close(whole.tokens, np.concatenate([first.tokens[:-1], second.tokens[1:]]))
     close(whole.pooled, (14 * first.pooled + 2 * second.pooled) / 16)
+
+
+def test_half_an_emoji_is_a_question_mark(tiny):
+    broken, plain = CLIPTextEncoder(model=tiny["CLIP"][0]).encode_sentences(["a \ud83d", "a ?"])
+    close(broken.tokens, plain.tokens)
 
 
 def test_a_special_token_in_a_sentence_is_only_text(tiny):
