@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mmground.extractors.language import LLMParser, LocalLLM, RuleParser
+from mmground.extractors.language import LLMParser, LocalLLM, RuleParser, compatible
 from mmground.extractors.language.llm_parser import read_parse
 from mmground.structures.sentence import Parse, split_words
 
@@ -21,18 +21,40 @@ LABELS = Path(__file__).with_name("parser_labels.jsonl")
 Sources = dict[str, dict[str, str]]
 
 
-def read_sentences(data: Path) -> Sources:
+def read_vidstg(data: Path) -> dict[str, Any]:
+    """The relations, by split and row."""
+    return {
+        f"{split}/{row}": relation
+        for split in ("val", "test")
+        for row, relation in enumerate(
+            json.loads((data / f"vidstg/{split}_annotations.json").read_bytes())
+        )
+    }
+
+
+def read_sentences(data: Path, relations: dict[str, Any]) -> Sources:
     """For each source, its sentences by id."""
     sources = {"hcstvg": json.loads((data / "hcstvg/query_v2.json").read_bytes())}
-    for split in ("val", "test"):
-        relations = json.loads((data / f"vidstg/{split}_annotations.json").read_bytes())
-        for kind in ("captions", "questions"):
-            sources.setdefault(f"vidstg_{kind}", {}).update(
-                (f"{split}/{row}/{kind}/{place}", sentence["description"])
-                for row, relation in enumerate(relations)
-                for place, sentence in enumerate(relation[kind])
-            )
+    for kind in ("captions", "questions"):
+        sources[f"vidstg_{kind}"] = {
+            f"{row}/{kind}/{place}": sentence["description"]
+            for row, relation in relations.items()
+            for place, sentence in enumerate(relation[kind])
+        }
     return sources
+
+
+def filtering(relations: dict[str, Any]) -> Counter[str]:
+    """How many of a video's annotated objects each statement's head noun keeps."""
+    counts: Counter[str] = Counter()
+    for relation in relations.values():
+        for caption in relation["captions"]:
+            [parse] = RuleParser().parse([caption["description"]])
+            for thing in relation["subject/objects"]:
+                role = "targets" if thing["tid"] == caption["target_id"] else "others"
+                counts[role] += 1
+                counts[f"{role}_kept"] += compatible(parse.head, thing["category"])
+    return counts
 
 
 def survey(sentences: Sequence[str]) -> dict[str, Any]:
@@ -81,13 +103,15 @@ def main() -> None:
     arguments.add_argument("--llm", help="also measure this local model")
     args = arguments.parse_args()
 
-    sources = read_sentences(args.data)
+    relations = read_vidstg(args.data)
+    sources = read_sentences(args.data, relations)
     labels = [json.loads(line) for line in LABELS.read_bytes().splitlines()]
     for label in labels:
         label["source"] = next(name for name in sources if label["id"] in sources[name])
     sentences = [sources[label["source"]][label["id"]] for label in labels]
     report = {
         "survey": {name: survey(list(found.values())) for name, found in sources.items()},
+        "filtering": filtering(relations),
         "rules": score(sources, labels, RuleParser().parse(sentences)),
     }
     if args.llm:

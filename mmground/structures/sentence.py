@@ -1,8 +1,15 @@
 """A sentence taken apart."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
+
+# \w leaves out combining marks, which would cut Indic, Thai or Arabic words at their vowel signs.
+_MARKS = "".join(c for c in map(chr, range(0x300, 0x2000)) if unicodedata.category(c)[0] == "M")
+#: A regular expression for one word of any script.
+WORD = rf"\w[\w{_MARKS}]*"
+_WORDS = re.compile(rf"(?<=\w)'s\b|{WORD}")
 
 
 def split_words(text: str) -> list[str]:
@@ -11,7 +18,7 @@ def split_words(text: str) -> list[str]:
     >>> split_words("The man's T-shirt, red.")
     ['the', 'man', "'s", 't', 'shirt', 'red']
     """
-    return re.findall(r"(?<=\w)'s\b|\w+", text.lower().replace("’", "'"))
+    return _WORDS.findall(unicodedata.normalize("NFC", text).lower().replace("’", "'"))
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from mmground.structures.sentence import Parse, split_words
     [
         ("The man’s T-shirt, red.", ["the", "man", "'s", "t", "shirt", "red"]),
         ("Женщина идёт!", ["женщина", "идёт"]),
+        ("लड़की चलती है।", ["लड़की", "चलती", "है"]),
+        ("Cafe\u0301", ["caf\u00e9"]),
         ("{0} <b>", ["0", "b"]),
         (" ?! ", []),
     ],

@@ -107,7 +107,7 @@ def third_person(verb: str) -> str:
 
 def _verb_forms() -> dict[str, tuple[str, str]]:
     irregular = {base: rest for base, *rest in (v.split(":") for v in _IRREGULAR_VERBS.split())}
-    forms = {}
+    forms: dict[str, tuple[str, str]] = {}
     for verb in sorted(_REGULAR_VERBS | NOUNY_VERBS | set(irregular)):
         # Spellings that English does not use do no harm: they are only ever looked up.
         stems = (verb, verb.removesuffix("e"), verb + verb[-1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 from typing import Any, ClassVar
 
 from mmground.extractors.language import lexicon as lex
@@ -73,10 +74,10 @@ def read_parse(sentence: str, reply: str) -> Parse | None:
     subject, noun, listed = (text.strip(" .,;?!") for _, text in lines)
     parts = [] if listed.lower() == "none" else listed.split("|")
     actions = tuple(part.strip(" .,;?!") for part in parts if split_words(part))
-    subject_words, nouns = split_words(subject), split_words(noun)
-    head = nouns[-1] if nouns else ""
-    if head == "none" or head in lex.FUNCTION_WORDS:
-        head = ""
+    subject_words = split_words(subject)
+    # A model may give a phrase for the noun: "the old man in black".
+    named = dropwhile(lex.DETERMINERS.__contains__, split_words(noun))
+    *_, head = "", *takewhile(lambda word: word not in lex.FUNCTION_WORDS | {"none"}, named)
     if not subject_words or (head and head not in subject_words):
         return None
     if not _in_order(split_words(sentence), [subject_words, *map(split_words, actions)]):

@@ -1,6 +1,6 @@
 """A transformers chat model that runs on this machine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ from typing import Any
 from mmground.errors import UserError
 from mmground.extractors.base import hub_setting, load_pretrained, runtime_option
 from mmground.extractors.language.attention import use_cpu_decoding_attention
-from mmground.extractors.language.llm import CUT_OFF, LLM, RETRY_TEMPERATURE, Save
+from mmground.extractors.language.llm import CUT_OFF, LLM, RETRY_TEMPERATURE, Save, T
 from mmground.extractors.language.prompt import Prompt
 from mmground.extractors.precision import compute_dtype
 from mmground.registry import EXTRACTORS
@@ -36,18 +36,33 @@ class LocalLLM(LLM):
     def _tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 
-        return load_pretrained(AutoTokenizer, self.model, trust_remote_code=False)
+        return self._load(AutoTokenizer)
 
     @cached_property
     def _network(self) -> Any:
         from transformers import AutoModelForCausalLM
 
-        dtype = compute_dtype(self.precision)
-        network = load_pretrained(
-            AutoModelForCausalLM, self.model, dtype=dtype, trust_remote_code=False
-        )
+        network = self._load(AutoModelForCausalLM, dtype=compute_dtype(self.precision))
         use_cpu_decoding_attention(network)
         return network
+
+    def _load(self, loader: Any, **options: Any) -> Any:
+        try:
+            return load_pretrained(loader, self.model, trust_remote_code=False, **options)
+        except ValueError as error:
+            cause = str(error).partition("\n")[0]
+            raise UserError(f"{self.model} does not load as a chat model: {cause}") from error
+
+    def ask(
+        self, prompt: Prompt, texts: Sequence[str], read: Callable[[str, str], T | None]
+    ) -> list[T | None]:
+        answers = super().ask(prompt, texts, read)
+        # After a data set, training needs the memory; after one query, another may follow.
+        if len(texts) > 1 and vars(self).pop("_network", None) is not None:
+            import torch
+
+            torch.cuda.empty_cache()
+        return answers
 
     def generate(self, prompt: Prompt, texts: Sequence[str], attempt: int, save: Save) -> None:
         import torch

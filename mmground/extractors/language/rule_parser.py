@@ -8,9 +8,9 @@ from mmground.extractors.language import lexicon as lex
 from mmground.extractors.language.base import Parser
 from mmground.extractors.language.nouns import KINDS
 from mmground.registry import EXTRACTORS
-from mmground.structures.sentence import Parse, split_words
+from mmground.structures.sentence import WORD, Parse, split_words
 
-_TOKEN = re.compile(r"\w+(?:(?:[-/'’]|(?<=\d)[.,](?=\d))\w+)*|['’]s\b|[,;.!?&]")
+_TOKEN = re.compile(rf"{WORD}(?:(?:[-/'’]|(?<=\d)[.,](?=\d)){WORD})*|['’]s\b|[,;.!?&]")
 _OBJECT_STARTS = lex.DETERMINERS | lex.PRONOUNS
 _BEFORE_NOUNS = (lex.DETERMINERS - {"her"}) | lex.word_set("'s of in with without wearing")
 _PHRASE_ENDS = lex.PREPOSITIONS | lex.PARTICLES | lex.RELATIVES | lex.ATTIRE | lex.AUXILIARIES

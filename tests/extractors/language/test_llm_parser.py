@@ -38,6 +38,11 @@ def test_refuses_added_moved_and_lost_words(text):
     assert read_parse(SENTENCE, text) is None
 
 
+def test_a_phrase_given_for_the_noun_is_cut_to_its_head():
+    text = reply("the old man in black", "the old man in black", "sits")
+    assert read_parse("the old man in black sits", text).head == "man"
+
+
 def test_the_prompt_s_examples_pass_the_checks():
     heads = [read_parse(*example).head for example in PROMPT.examples]
     assert heads == ["man", "horse", "", "fish", "adult", "woman"]

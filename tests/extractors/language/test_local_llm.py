@@ -1,10 +1,13 @@
+import gc
+import weakref
+
 import pytest
 import torch
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import AutoModelForCausalLM, LlamaConfig, MistralConfig, PreTrainedTokenizerFast
 
 from mmground.errors import UserError
-from mmground.extractors.language import LocalLLM
+from mmground.extractors.language import LocalLLM, QueryExpander
 from mmground.extractors.language.llm import CUT_OFF
 from mmground.extractors.language.prompt import Prompt
 
@@ -85,3 +88,25 @@ def test_a_model_that_cannot_chat_is_named(tmp_path):
     save_model(tmp_path, template=None)
     with pytest.raises(UserError, match="instruction-tuned"):
         generate(LocalLLM(model=str(tmp_path)), ["a"])
+
+
+def test_a_model_of_another_kind_is_named(tmp_path):
+    save_model(tmp_path)
+    (tmp_path / "config.json").write_text('{"model_type": "vit"}')
+    with pytest.raises(UserError, match="does not load as a chat model"):
+        generate(LocalLLM(model=str(tmp_path)), ["a"])
+
+
+def test_a_model_with_no_stored_replies_is_reported_missing(tmp_path):
+    [line] = QueryExpander(llm=LocalLLM(model=str(tmp_path))).missing()
+    assert str(tmp_path) in line
+
+
+def test_the_weights_are_let_go_after_a_data_set(tmp_path):
+    save_model(tmp_path / "model")
+    llm = LocalLLM(model=str(tmp_path / "model"))
+    network = weakref.ref(llm._network)
+    for texts, kept in ((["a"], True), (["b", "c"], False)):
+        llm.ask(PROMPT, texts, lambda text, reply: reply)
+        gc.collect()
+        assert (network() is not None) == kept

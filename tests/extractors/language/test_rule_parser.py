@@ -49,6 +49,7 @@ CASES = {
     "opens the door": "opens the door//",
     "He waves.": "He//waves",
     "": "something//",
+    "लड़की चलती है": "लड़की चलती है/है/",
     "?!": "?!//",
 }
 
