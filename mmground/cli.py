@@ -13,6 +13,8 @@ from mmground.errors import UserError
 if TYPE_CHECKING:
     from mmengine.config import Config
 
+    from mmground.apis.inferencer import Grounder
+
 Arguments = argparse.Namespace
 
 
@@ -67,6 +69,40 @@ def _check(args: Arguments) -> Any:
     return check_config(_config(args))
 
 
+def _grounder(args: Arguments) -> "Grounder":
+    from mmground.apis.inferencer import Grounder
+
+    moved = {"data_root": args.data_root} if args.data_root else {}
+    return Grounder(args.config, args.checkpoint, _options(args) | moved)
+
+
+def _ground(args: Arguments) -> Any:
+    from mmground.apis.ground import ground_file, ground_typed
+
+    asked = {kind: getattr(args, kind) for kind in ("render", "sheet", "cut")}
+    pictures = {kind: path for kind, path in asked.items() if path is not None}
+    keep = [path for path in (args.config, args.checkpoint) if path]
+    if bool(args.ann) == bool(args.arguments):
+        raise UserError('Give either VIDEO "SENTENCE" or --ann FILE.')
+    if args.arguments:
+        return ground_typed(lambda: _grounder(args), args.arguments, args.out, pictures, keep)
+    if pictures:
+        raise UserError("To draw the answers to a file's rows, use mmground test --show-dir.")
+    return ground_file(lambda: _grounder(args), args.ann, args.out, keep)
+
+
+def _cache(args: Arguments) -> Any:
+    from mmground.apis.cache import clear_cache, describe_cache
+
+    return clear_cache() if args.clear else describe_cache()
+
+
+def _app(args: Arguments) -> None:
+    from mmground.apis.app import launch
+
+    launch(_grounder(args), args.port)
+
+
 def _build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mmground", description="Find what a sentence describes in a video."
@@ -90,6 +126,24 @@ def _build_parser() -> argparse.ArgumentParser:
         )
 
     config_help = "a config file, or one of ours as mmground::stpro/stpro_custom.py"
+
+    def add_model(add: Callable[..., Any]) -> None:
+        add("--config", help=f"{config_help}; by default the checkpoint's, or one that needs none")
+        add("--checkpoint", metavar="FILE", help="a trained model")
+        add_overrides(add)
+
+    add = command("ground", _ground, "Find what a sentence describes in a video.")
+    add("arguments", nargs="*", metavar="VIDEO SENTENCE", help="one or more of each")
+    add("--ann", metavar="FILE", help="answer the rows of this file instead")
+    add("--out", metavar="FILE", help="write the predictions, as JSON Lines")
+    add("--render", metavar="FILE", help="write the video with the answer drawn on it")
+    add("--sheet", metavar="FILE", help="write a contact sheet of the best moment")
+    add("--cut", metavar="FILE", help="write the best moment as a clip")
+    add_model(add)
+
+    add = command("app", _app, "Serve a web page for asking videos, on this machine only.")
+    add("--port", type=int, default=7860)
+    add_model(add)
 
     add = command("train", _train, "Train a model, preparing whatever is missing.")
     add("config", help=config_help)
@@ -119,6 +173,9 @@ def _build_parser() -> argparse.ArgumentParser:
     add("config", nargs="?", help=config_help)
     add("--ann", metavar="FILE", help="annotations, in any supported format")
     add_overrides(add)
+
+    add = command("cache", _cache, "Show where the cache is and what it holds.")
+    add("--clear", action="store_true", help="empty it, but for LLM reply files")
     return parser
 
 

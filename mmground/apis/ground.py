@@ -1,0 +1,120 @@
+"""``mmground ground``: answers, and the files made of them. All is checked before torch loads."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mmground.apis.questions import typed_rows
+from mmground.errors import UserError
+from mmground.io.annotations import read_annotations
+from mmground.io.locate import without_extension
+from mmground.io.predictions import prediction_to_json, write_predictions
+from mmground.io.reports import report
+from mmground.io.video_writer import recipe_for
+
+if TYPE_CHECKING:
+    from mmground.apis.inferencer import Answer, Grounder
+
+_SHEET_SUFFIXES = (".jpg", ".jpeg", ".png")
+
+
+def split_arguments(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Videos and sentences. The first is a video, and so is any with a video's extension."""
+    first, *others = arguments
+    videos = [first, *(text for text in others if without_extension(text) != text)]
+    sentences = [text for text in others if without_extension(text) == text]
+    if not sentences:
+        raise UserError('Give a sentence after the video: mmground ground clip.mp4 "a dog runs".')
+    if len(sentences) > 1 and {"a", "an", "the"} & {text.lower() for text in sentences}:
+        raise UserError(f'Put each sentence in quotes: "{" ".join(sentences)}".')
+    return videos, sentences
+
+
+def ground_typed(
+    open_grounder: Callable[[], "Grounder"],
+    arguments: Sequence[str],
+    out: str | None,
+    pictures: Mapping[str, str],
+    keep: Sequence[str],
+) -> Any:
+    """The prediction row, or a list of them.
+
+    Args:
+        pictures: A path for any of "render", "sheet" and "cut". Several answers are numbered.
+        keep: Further files that no output may replace.
+    """
+    videos, sentences = split_arguments(arguments)
+    count = len(typed_rows(videos, sentences))
+    paths = {kind: _numbered(kind, path, count) for kind, path in pictures.items()}
+    outputs = [path for numbered in paths.values() for path in numbered]
+    _check_outputs([*outputs, *_predictions_path(out)], [*videos, *keep])
+    answers = open_grounder().answer(videos, sentences)
+    for path in _predictions_path(out):
+        write_predictions(path, [a.prediction for a in answers], [a.row for a in answers])
+    for kind, numbered in paths.items():
+        for answer, path in zip(answers, numbered, strict=True):
+            _draw(kind, answer, path)
+    rows = [answer.to_json() for answer in answers]
+    return rows if count > 1 else rows[0]
+
+
+def ground_file(
+    open_grounder: Callable[[], "Grounder"], ann: str, out: str | None, keep: Sequence[str]
+) -> Any:
+    """The prediction rows for an annotation file or, with ``out``, a count of them."""
+    _check_outputs(_predictions_path(out), [ann, *keep])
+    annotations = read_annotations(ann, labels=False)
+    report("Rows that cannot be read, left out", annotations.faults, one_a_line=True)
+    rows = annotations.rows
+    predictions = open_grounder().predict_rows(rows, Path(ann).absolute().parent)
+    if out is None:
+        return list(map(prediction_to_json, predictions, rows))
+    write_predictions(Path(out).expanduser(), predictions, rows)
+    found = sum(len(prediction.windows) > 0 for prediction in predictions)
+    return {"out": out, "queries": len(rows), "found": found}
+
+
+def _predictions_path(out: str | None) -> list[Path]:
+    if out is not None and without_extension(out) != out:
+        raise UserError(f"--out {out} is named as a video. Give a .jsonl file, or use --render.")
+    return [] if out is None else [Path(out).expanduser()]
+
+
+def _numbered(kind: str, typed: str, count: int) -> list[Path]:
+    path = Path(typed).expanduser()
+    if kind != "sheet":
+        recipe_for(path)
+    elif path.suffix.lower() not in _SHEET_SUFFIXES:
+        raise UserError(f"{path}: a contact sheet is a picture; use {', '.join(_SHEET_SUFFIXES)}.")
+    if count == 1:
+        return [path]
+    return [path.with_stem(f"{path.stem}-{number}") for number in range(1, count + 1)]
+
+
+def _check_outputs(outputs: Sequence[Path], inputs: Iterable[str]) -> None:
+    sources = [path for path in (Path(name).expanduser() for name in inputs) if path.exists()]
+    for path in outputs:
+        if path.exists() and any(map(path.samefile, sources)):
+            raise UserError(f"{path} is one of the inputs. Give the output another name.")
+        if any(source.resolve() == path.resolve().parent for source in sources):
+            raise UserError(f"{path} would join the video's frames. Put it in another folder.")
+        folder = next(parent for parent in path.resolve().parents if parent.exists())
+        if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise UserError(f"{path} cannot be written. Name a file in a folder you may write to.")
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise UserError("Two outputs have the same name. Give each its own.")
+
+
+def _draw(kind: str, answer: "Answer", path: Path) -> None:
+    from mmground import visualization
+
+    video, query = Path(answer.row.vid).expanduser(), answer.row.query
+    if not answer.moments:
+        print(f"Nothing was found for {query!r}, so {path} is not written.", file=sys.stderr)
+    elif kind == "cut":
+        visualization.cut_clip(video, path, tuple(answer.prediction.windows[0, :2]))
+    else:
+        draw = visualization.render_video if kind == "render" else visualization.contact_sheet
+        draw(video, path, query, answer.moments[0])

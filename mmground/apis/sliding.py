@@ -1,0 +1,46 @@
+"""Sliding a model over a video much longer than those it learned from, and merging its answers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mmground.models.moment.postprocess import rank_windows
+from mmground.structures.rows import Prediction, Span
+
+#: For a checkpoint that does not say how long its videos were: QVHighlights' length, in seconds.
+USUAL_LONGEST = 150.0
+#: A video up to this many times the longest training video is taken whole.
+_TOLERATED = 1.5
+#: Neighbouring parts see the same moment; windows that overlap more than this are one.
+_SAME_MOMENT_IOU = 0.5
+_MAX_WINDOWS = 50
+
+
+def parts_of(span: Span, longest: float, clip_seconds: float) -> list[Span]:
+    """Parts of about ``longest`` seconds that start on clips and overlap by half or more."""
+    start, end = span
+    if end - start <= _TOLERATED * longest:
+        return [span]
+    length = math.ceil(longest / clip_seconds) * clip_seconds
+    count = max(math.ceil(2 * (end - start - length) / length), 0) + 1
+    starts = np.ceil(np.linspace(start, end - length, count) / clip_seconds) * clip_seconds
+    starts[0] = start
+    return [(first, min(first + length, end)) for first in np.unique(starts).tolist()]
+
+
+def merge(parts: Sequence[Prediction], first_clips: Sequence[int]) -> Prediction:
+    """One answer from those to overlapping parts, which begin at the clips ``first_clips``."""
+    windows = np.concatenate([part.windows for part in parts])
+    ranked = rank_windows(windows[None, :, :2], windows[None, :, 2], _SAME_MOMENT_IOU, _MAX_WINDOWS)
+    return replace(parts[0], windows=ranked[0], saliency_scores=_mean_saliency(parts, first_clips))
+
+
+def _mean_saliency(parts: Sequence[Prediction], first_clips: Sequence[int]) -> np.ndarray | None:
+    scores = [part.saliency_scores for part in parts if part.saliency_scores is not None]
+    if not scores:
+        return None
+    runs = zip(first_clips, scores, strict=True)
+    clips = np.concatenate([first - first_clips[0] + np.arange(len(run)) for first, run in runs])
+    return np.bincount(clips, np.concatenate(scores)) / np.bincount(clips)
