@@ -71,8 +71,10 @@ class _Sentence:
     def subject_start(self) -> tuple[int, bool]:
         """Where the subject starts, and whether "there is" comes before it."""
         words, i = self.words, 0
-        if words[0] in lex.PREPOSITIONS | {"when"} and "," in words:
-            i = words.index(",")
+        opens_clause = self.form(0) == "ing" and words[1] in _AFTER_VERBS
+        if (opens_clause or words[0] in lex.PREPOSITIONS or words[0] == "when") and "," in words:
+            comma = words.index(",")
+            i = 0 if self.is_finite(comma + 1) else comma
         while words[i] in _FILLERS and words[i] != "first":
             i += 1
         request = i

@@ -28,6 +28,7 @@ CASES = {
         "The nurse/nurse/sits while talking|slowly stands"
     ),
     "In the yard, a man digs. He rests.": "a man/man/digs|rests",
+    "Holding a rope, the boy jumps.": "the boy/boy/jumps",
     "Two men shake hands": "Two men/men/shake hands",
     "one of the kids waves": "one of the kids/kids/waves",
     "The man's dog runs": "The man's dog/dog/runs",
