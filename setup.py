@@ -26,6 +26,6 @@ setup(
     package_dir={"mmground": "mmground", "mmground.configs": "configs"},
     package_data={"mmground": ["**/*.txt"]},
     install_requires=requirements("runtime"),
-    extras_require={"tests": requirements("tests")},
+    extras_require={"app": requirements("app"), "tests": requirements("tests")},
     entry_points={"console_scripts": ["mmground = mmground.cli:main"]},
 )

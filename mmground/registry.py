@@ -6,15 +6,15 @@ from mmengine.registry import Registry
 import mmground.upstream.config_paths  # noqa: F401  Lets configs inherit from "mmground::".
 
 
-def _child(parent: Registry, location: str) -> Registry:
-    return Registry(parent.name, parent=parent, scope="mmground", locations=[location])
+def _child(parent: Registry, *locations: str) -> Registry:
+    return Registry(parent.name, parent=parent, scope="mmground", locations=list(locations))
 
 
 DATASETS = _child(root.DATASETS, "mmground.datasets")
 DATA_SAMPLERS = _child(root.DATA_SAMPLERS, "mmground.datasets")
 TRANSFORMS = _child(root.TRANSFORMS, "mmground.datasets")
 MODELS = _child(root.MODELS, "mmground.models")
-HOOKS = _child(root.HOOKS, "mmground.engine")
+HOOKS = _child(root.HOOKS, "mmground.engine", "mmground.visualization.hook")
 LOOPS = _child(root.LOOPS, "mmground.engine")
 OPTIM_WRAPPERS = _child(root.OPTIM_WRAPPERS, "mmground.engine")
 METRICS = _child(root.METRICS, "mmground.evaluation.metrics")

@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 from mmground.structures.geometry import span_iou
 from mmground.structures.rows import Span
 from mmground.visualization.answer import FOUND, TRUTH, Answer
-from mmground.visualization.text import font, wrap
+from mmground.visualization.text import font, font_for, wrap
 
 BACKGROUND = (22, 24, 29)
 TRACK = (58, 62, 72)
@@ -35,10 +35,10 @@ def span_text(span: Span) -> str:
 
 
 class Panel:
-    """``pixels`` is (height, width, 3) RGB, of even height. ``size`` is the sentence's, in pixels."""
+    """``pixels`` is (height, width, 3) RGB. ``size`` is the height of the letters, in pixels."""
 
     def __init__(self, answer: Answer, width: int, size: int) -> None:
-        self.duration, self.size, self.small = answer.duration, size, round(size * 0.8)
+        self.duration, self.size, self.small = answer.duration, size, round(size * 0.85)
         self.left, self.right = size, width - size
         image = Image.new("RGB", (width, 24 * size), BACKGROUND)
         self._pen, self._y = ImageDraw.Draw(image), size // 2
@@ -57,7 +57,7 @@ class Panel:
             self._lane(answer.true, TRUTH, size * 2 // 3)
         self._playhead_rows = slice(top - size // 4, self._y + size // 8)
         self._axis()
-        self.pixels = np.asarray(image.crop((0, 0, width, self._y + self._y % 2)))
+        self.pixels = np.asarray(image.crop((0, 0, width, self._y)))
 
     def x(self, seconds: float) -> int:
         return self.left + round(min(max(seconds / self.duration, 0), 1) * (self.right - self.left))
@@ -68,8 +68,9 @@ class Panel:
         pixels[self._playhead_rows, x - reach : x + reach] = WHITE
 
     def _write(self, text: str, size: int, colour: tuple[int, ...], max_lines: int) -> None:
-        for line in wrap(text, size, self.right - self.left, max_lines):
-            self._pen.text((self.left, self._y), line, colour, font(size))
+        face = font_for(text, size)
+        for line in wrap(text, face, self.right - self.left, max_lines):
+            self._pen.text((self.left, self._y), line, colour, face)
             self._y += round(size * 1.3)
 
     def _lane(self, spans: list[Span], colour: tuple[int, ...], height: int) -> None:
