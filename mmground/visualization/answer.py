@@ -74,7 +74,9 @@ def video_length(video: Path) -> float:
 
 
 def refuse_overwrite(video: Path, out: Path) -> None:
-    for target in (out, out.resolve().parent):
+    """Also of a folder of frames, to which a new picture would add a frame."""
+    written = out.resolve()  # As the writer does: "absent/../in.mp4" does not exist until then.
+    for target in [written, written.parent] if video.is_dir() else [written]:
         if target.exists() and video.exists() and target.samefile(video):
             raise UserError(
                 f"{out}: writing here would change the input, {video}. Give a new name."
