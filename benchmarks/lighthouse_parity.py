@@ -4,6 +4,7 @@ Outputs are compared at batch size 1. Loss terms and gradients are compared on a
 4, in training mode with dropout off. A loss or gradient above 1 has its gap divided by its size.
 """
 
+import copy
 import json
 import sys
 import tempfile
@@ -22,7 +23,6 @@ from mmground.datasets.transforms.moment import SaliencyLabels, WindowLabels
 from mmground.engine.checkpoint import read_checkpoint
 from mmground.engine.config import build_model, load_config
 from mmground.models.base import Batch
-from mmground.models.layers.dropout import Dropout
 from mmground.structures.rows import Row
 
 TOLERANCE = 1e-4
@@ -132,7 +132,7 @@ def training_gaps(
         side.zero_grad()
         sum(terms.values(), torch.zeros(1)).backward()
     # The peer's gradients go through the converter too, as if they were weights.
-    mirror = build_model(model.config)
+    mirror = copy.deepcopy(model)
     parameters = peer.named_parameters(remove_duplicate=False)
     load_lighthouse_weights(mirror, {k: p * 0 if p.grad is None else p.grad for k, p in parameters})
     wanted = torch.cat([parameter.flatten() for parameter in mirror.parameters()])
@@ -146,7 +146,7 @@ def training_gaps(
 def switch_off_dropout(*models: torch.nn.Module) -> None:
     for module in (module for model in models for module in model.modules()):
         for rate in ("rate", "p", "dropout", "drop_prob"):
-            if isinstance(module, Dropout) or isinstance(getattr(module, rate, None), float):
+            if isinstance(getattr(module, rate, None), float):
                 setattr(module, rate, 0.0)
 
 
@@ -160,7 +160,6 @@ def compare(checkout: Path, model_name: str, seed: int) -> dict[str, float]:
             parameter += 0.02 * torch.randn_like(parameter)
     config = load_config(config_name(model_name, "qvhighlights"))
     model = build_model(config)
-    model.config = config
     with tempfile.TemporaryDirectory() as folder:
         torch.save({"model": peer.state_dict(), "opt": options}, f"{folder}/theirs.ckpt")
         convert_lighthouse(config, f"{folder}/theirs.ckpt", f"{folder}/ours.pth")

@@ -7,4 +7,3 @@ _base_ = [
 ]
 
 model = dict(clip_width=512, round_to_clips=False)
-train_cfg = dict(max_epochs=20)

@@ -6,7 +6,7 @@ _base_ = [
     "../_base_/runtime.py",
 ]
 
-model = dict(clip_width=512, round_to_clips=False, feedback_epoch=6)
-train_cfg = dict(max_epochs=12)
+model = dict(clip_width=512, round_to_clips=False, feedback_epoch=5)
+train_cfg = dict(max_epochs=10)
 # A short run needs a short memory.
 custom_hooks = [dict(type="EpochEMAHook", momentum=0.4)]

@@ -7,4 +7,4 @@ _base_ = [
 ]
 
 model = dict(clip_width=512, round_to_clips=False)
-train_cfg = dict(max_epochs=8)
+train_cfg = dict(max_epochs=6)

@@ -1,6 +1,7 @@
 """DAB-DETR's decoder in one dimension: each query is a span, which every layer refines."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -67,7 +68,9 @@ class BaseAnchorDecoder(BaseDecoder):
 
     def __init__(self, spec: LayerSpec, depth: int) -> None:
         super().__init__(spec.width)
-        self.layers = nn.ModuleList(AnchorDecoderLayer(spec, index == 0) for index in range(depth))
+        self.layers: Any = nn.ModuleList(
+            AnchorDecoderLayer(spec, index == 0) for index in range(depth)
+        )
         self.reach_head = MLP(spec.width, spec.width, 1)
         init_xavier(self.layers, self.reach_head)
 

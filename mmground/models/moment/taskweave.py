@@ -64,7 +64,7 @@ class TaskWeave(AnchorDetrRetriever):
         # clip passes it. What is left of that expert is its norm's bias and its projection.
         self.expert_bias = nn.Parameter(torch.zeros(width))
         self.expert_projection = Linear(width, width)
-        self.saliency_head = nn.ModuleList(Linear(width, out) for out in (width, width, 1))
+        self.saliency_head: Any = nn.ModuleList(Linear(width, out) for out in (width, width, 1))
         self.moment_log_variance = nn.Parameter(torch.zeros(()))
         self.highlight_log_variance = nn.Parameter(torch.zeros(()))
         init_xavier(self.cross_encoder, self.encoder, self.moment_input, self.highlight_input)
