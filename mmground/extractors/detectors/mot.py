@@ -67,7 +67,7 @@ def _step_that_meets(frames: np.ndarray, step: int) -> int:
 
 @dataclass(kw_only=True)
 class MotFile(Detector):
-    """One video's detections. Column 8 is the soft label if it is from 1 to the vocabulary's size."""
+    """One video's detections. Column 8 is the soft label, if the vocabulary is that long."""
 
     path: str = file_setting("detections in MOT text format")
     encoder: ImageEncoder | None = None
@@ -101,7 +101,7 @@ class MotFile(Detector):
         boxes = clip_boxes(self.rows.boxes[own], frame.width, frame.height)
         labels = np.maximum(self.rows.classes[own] - 1, -1)
         no_features = np.empty((len(boxes), 0), np.float32)
-        visible = (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
+        visible = np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(axis=1))
         return Detections(boxes, self.rows.scores[own], labels, no_features)[visible]
 
 

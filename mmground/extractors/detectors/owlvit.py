@@ -61,10 +61,14 @@ class OwlViT(Detector):
 
     def embed_frames(self, frames: Sequence[Frame]) -> list[Patches]:
         """The costly part, which serves any text. It depends on ``model`` and ``precision``."""
+        # A CPU is quicker on one picture at a time, which fits its cache.
+        size = 1 if self._network.device.type == "cpu" else self.batch_size
+        batches = (frames[start : start + size] for start in range(0, len(frames), size))
+        return [patches for batch in batches for patches in self._embed_batch(batch)]
+
+    def _embed_batch(self, frames: Sequence[Frame]) -> list[Patches]:
         import torch
 
-        if not frames:
-            return []
         network, head = self._network, self._network.class_head
         images = [frame.image for frame in frames]
         pixels = self._processor.image_processor(
@@ -132,13 +136,15 @@ class OwlViT(Detector):
         from transformers import OwlViTForObjectDetection
 
         from mmground.extractors.detectors.fast.linear import freeze_linear_layers
-        from mmground.extractors.detectors.fast.vit import VitLayer
+        from mmground.extractors.detectors.fast.vit import PatchEmbedding, VitLayer
 
         dtype = compute_dtype(self.precision)
         network = load_pretrained(OwlViTForObjectDetection, self.model, dtype=torch.float32)
         if network.config.vision_config.hidden_act != "quick_gelu":
             raise UserError(f"{self.model} is not an OWL-ViT with CLIP's image tower.")
-        layers = network.owlvit.vision_model.encoder.layers
+        tower = network.owlvit.vision_model
+        tower.embeddings.patch_embedding = PatchEmbedding(tower.embeddings.patch_embedding)
+        layers = tower.encoder.layers
         for index, layer in enumerate(layers):
             layers[index] = VitLayer(layer, dtype)
         freeze_linear_layers(network.box_head)

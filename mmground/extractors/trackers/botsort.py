@@ -11,6 +11,7 @@ from mmground.extractors.trackers.appearance import Appearance, unit_length
 from mmground.extractors.trackers.kalman import BoxFilters
 from mmground.registry import EXTRACTORS
 from mmground.structures.detections import Detections
+from mmground.structures.geometry import box_iou
 
 # The dearest match that is made, in nats: of a confident box, and of a doubtful one.
 _FIRST_LIMIT = 11.0
@@ -21,6 +22,10 @@ _MOMENTUM = 0.8
 # these, and the likeliest result stands. There, a box left unmatched costs ``_UNMATCHED`` nats.
 _AGILITIES = (1.0, 3.0, 9.0)
 _UNMATCHED = 16.0
+# A part lies mostly inside its whole, is no speck in it, and scores less by this factor.
+_HELD_SHARE = 0.5
+_LEAST_PART = 0.15
+_CLEARLY_STRONGER = 1.3
 
 
 class _LiveTracks:
@@ -63,6 +68,8 @@ class BoTSORT(Extractor):
         new_track_score: An unmatched box from this score up starts a track.
         max_gap_seconds: A track ends when it has been missed for longer than this.
     """
+
+    revision = 2
 
     high_score: float = 0.6
     low_score: float = 0.1
@@ -112,7 +119,7 @@ class BoTSORT(Extractor):
         appearance: Appearance,
         agility: float,
     ) -> tuple[list[np.ndarray], float]:
-        """The ids, unconfirmed ones too, and the cost of explaining the confident boxes so."""
+        """The ids, unconfirmed ones too, and the confident boxes' costs, weighted by score."""
         live = _LiveTracks(max(part.features.shape[1] for part in detections), agility)
         linked, started, total_cost = [], 0, 0.0
         for step, (found, time) in enumerate(zip(detections, times, strict=True)):
@@ -129,10 +136,11 @@ class BoTSORT(Extractor):
             costs = live.filters.surprise(found.boxes)
             costs -= appearance.evidence(live.looks, found.features)
             rows = self._associate(costs, found.scores)
+            _hand_to_wholes(rows, found)
             matched = rows >= 0
             box_costs = np.full(len(found), _UNMATCHED)
             box_costs[matched] = costs[rows[matched], matched]
-            total_cost += box_costs[found.scores >= self.high_score].sum()
+            total_cost += (box_costs * found.scores)[found.scores >= self.high_score].sum()
             ids[matched] = live.ids[rows[matched]]
             live.update(rows[matched], found[matched], time)
             new = np.flatnonzero(~matched & (found.scores >= self.new_track_score))
@@ -157,8 +165,27 @@ class BoTSORT(Extractor):
         return rows
 
 
+def _hand_to_wholes(rows: np.ndarray, found: Detections) -> None:
+    """Move a track from its box to an unmatched, clearly stronger box that holds that one.
+
+    Detectors also box parts of an object. When the object grows or turns, a part may be nearest
+    to the prediction, and the object would go on under a new id.
+    """
+    for whole in np.flatnonzero(rows < 0):
+        weaker = (rows >= 0) & (found.scores * _CLEARLY_STRONGER < found.scores[whole])
+        if weaker.any():
+            box = found.boxes[whole]
+            inside = found.boxes.clip(np.tile(box[:2], 2), np.tile(box[2:], 2))
+            held = weaker & (box_iou(found.boxes, inside) > _HELD_SHARE)
+            overlaps = held * box_iou(found.boxes, box)
+            part = overlaps.argmax()
+            if overlaps[part] > _LEAST_PART:
+                rows[whole], rows[part] = rows[part], -1
+
+
 def _confirmed(linked: Sequence[np.ndarray]) -> np.ndarray:
-    """For each track of a shot, whether it was seen twice, or had no second frame to be seen in."""
+    """For each track of a shot, whether it was seen twice. If none was, all stand, as the shot
+    may be too short, or its boxes too far apart in time, for any to be."""
     ids = np.concatenate(linked)
-    frames_with_boxes = sum(len(part) > 0 for part in linked)
-    return np.bincount(ids[ids >= 0]) >= min(2, frames_with_boxes)
+    hits = np.bincount(ids[ids >= 0])
+    return hits >= min(2, hits.max(initial=0))

@@ -38,11 +38,11 @@ class _CameraTap:
         if frame.index % self._frame_step:
             return
         full_size = np.array([frame.width, frame.height])
-        size = np.ceil(full_size * LONGEST_SIDE / full_size.max()).astype(int)
-        grey = frame.resized(*size.tolist(), grey=True)
+        width, height = np.ceil(full_size * LONGEST_SIDE / full_size.max()).astype(int).tolist()
+        grey = frame.resized(width, height, grey=True)
         comparable = grey.shape == self._previous.shape
         motion = estimate_motion(self._previous, grey) if comparable else np.eye(2, 3)
-        motion[:, 2] *= full_size / size
+        motion[:, 2] *= full_size / (width, height)
         self._motions.append(motion)
         self._previous = grey
 

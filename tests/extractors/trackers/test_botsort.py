@@ -50,9 +50,16 @@ def test_a_doubtful_box_continues_a_track_but_starts_none():
     assert link(frames) == [[0], [0], [0, -1], [0, -1], [-1]]
 
 
+def test_a_track_follows_a_growing_object_and_not_its_part():
+    part, whole = [0, 0, 20, 45], [0, 0, 30, 70]
+    frames = [at(0), at(0), make_detections([part, whole], [0.65, 0.95]), make_detections([whole])]
+    assert link(frames, rate=5) == [[0], [0], [-1, 0], [0]]
+
+
 def test_a_box_seen_once_is_dropped_unless_it_had_no_second_chance():
     assert link([at(300, 0), at(0)]) == [[-1, 0], [0]]
     assert link([at(300, 0)]) == [[0, 1]]
+    assert link([at(0), at(), at(), at(0)], rate=1) == [[0], [], [], [1]]
 
 
 @pytest.mark.parametrize(("rate", "last"), [(25, 0), (5, 1)])

@@ -92,7 +92,7 @@ class DeformableAttention(nn.Module):
     def _sample(
         self, table: Tensor, columns: int, origins: Tensor, x: Tensor, y: Tensor, weights: Tensor
     ) -> Tensor:
-        """(B * Q * heads, C / heads) weighted sums. ``x``, ``y`` and ``weights`` are overwritten."""
+        """(B * Q * heads, C / heads) weighted sums. Overwrites ``x``, ``y`` and ``weights``."""
         left, top = x.floor(), y.floor()
         rightward, downward = x.sub_(left), y.sub_(top)
         index = left.add_(top, alpha=columns).int().mul_(self.heads).add_(origins)

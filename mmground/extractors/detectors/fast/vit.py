@@ -1,4 +1,4 @@
-"""A layer of CLIP's image tower, which OWL-ViT's is."""
+"""The layers of CLIP's image tower, which OWL-ViT's is."""
 
 from typing import Any
 
@@ -41,10 +41,27 @@ class VitLayer(nn.Module):
         return tokens
 
 
+class PatchEmbedding(nn.Module):
+    """Replaces the convolution whose stride is its size by the matrix product that it is."""
+
+    def __init__(self, convolution: nn.Conv2d) -> None:
+        super().__init__()
+        self.size = convolution.kernel_size[0]
+        self.weight = convolution.weight  # transformers reads its type.
+        self.linear = FrozenLinear(convolution.weight.flatten(1), convolution.bias, torch.float32)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        """(B, 3, H, W) to (B, C, H / size, W / size)."""
+        patches = pixels.unfold(2, self.size, self.size).unfold(3, self.size, self.size)
+        return self.linear(patches.permute(0, 2, 3, 1, 4, 5).flatten(3)).permute(0, 3, 1, 2)
+
+
 def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """All (B, heads, N, D)."""
     if query.is_cpu and query.dtype == torch.bfloat16:
         # torch's fused kernel is no quicker in bfloat16 than in float32, but its products are.
-        pictures = zip(query * query.shape[-1] ** -0.5, key, value, strict=True)
-        return torch.stack([(q @ k.mT).softmax(dim=-1) @ v for q, k, v in pictures])
+        # A head at a time keeps the logits in the cache.
+        parts = (query * query.shape[-1] ** -0.5, key, value)
+        heads = zip(*(part.flatten(0, 1) for part in parts), strict=True)
+        return torch.stack([(q @ k.T).softmax(dim=-1) @ v for q, k, v in heads]).view(value.shape)
     return F.scaled_dot_product_attention(query, key, value)
