@@ -16,18 +16,20 @@ model = dict(
         width=64,
         layers=1,
         alpha=5.5,
-        max_width=0.45,
+        max_width=0.4,
         center_clips=True,
+        similarity_weight=6.0,
     ),
 )
 pipeline = [
     dict(type="LoadClips"),
     dict(type="ResampleClips", count=32),
     dict(type="LoadWords"),
-    dict(type="LoadText"),
+    dict(type="LoadSentence"),
 ]
 train_pipeline = [dict(type="HideWords")]
 train_on_labels = False
 
 train_dataloader = dict(batch_size=64)
-train_cfg = dict(val_interval=5, phases=dict(trm=dict(epochs=20, warmup_steps=100), srm=None))
+optim_wrapper = dict(optimizer=dict(lr=2e-3))
+train_cfg = dict(val_interval=5, phases=dict(trm=dict(epochs=10, warmup_steps=50), srm=None))

@@ -6,4 +6,4 @@ _base_ = [
 ]
 
 vocabulary = None  # The detector is prompted with each sentence.
-front_end = dict(clips=None, words=None, parser=None)
+front_end = dict(clips=None, text=None, words=None, parser=None)

@@ -1,5 +1,6 @@
 """Training and testing: what ``tools/train.py`` and ``tools/test.py`` do."""
 
+import copy
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -102,7 +103,7 @@ def _runner(
         # mmengine keeps one logger and message hub for each name, for the process's life.
         experiment_name=uuid.uuid4().hex[:8],
         cfg=config,
-        **{key: config[key] for key in _PASSED_TO_RUNNER if key in config} | parts,
+        **{key: copy.deepcopy(config[key]) for key in _PASSED_TO_RUNNER if key in config} | parts,
     )
     for split in splits:
         log_problems(split)

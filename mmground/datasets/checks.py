@@ -18,7 +18,9 @@ def check_clip_length(rows: Sequence[Row], videos: VideoStore) -> None:
     """Refuse a clip length that does not fit the durations: every time would be wrong."""
     timed = [videos.clips(row) for row in rows if row.duration]
     # The last clip may be short or left out, so a count only brackets the clip length.
-    wrong = [c for c in timed if _differ(len(c.features) * c.clip_seconds, c.duration, c.clip_seconds)]
+    wrong = [
+        c for c in timed if _differ(len(c.features) * c.clip_seconds, c.duration, c.clip_seconds)
+    ]
     if len(wrong) > len(timed) / 2:
         implied = np.median([clips.duration / len(clips.features) for clips in timed])
         raise UserError(

@@ -98,16 +98,19 @@ class GroundingDataset(Dataset):
         spans = [row.segment or (0, self.videos.clips(row).duration) for row in self.rows]
         return float(max(end - start for start, end in spans))
 
+    def query_of(self, draw: Draw) -> str:
+        query = self.rows[draw.row].query
+        return self.text.parses[query].with_actions(*draw.actions) if draw.actions else query
+
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, draw: Draw | int) -> Sample:
         draw = draw if isinstance(draw, Draw) else Draw(draw)
         row = self.rows[draw.row]
-        query = self.text.parses[row.query].with_actions(*draw.actions) if draw.actions else None
         sample: Sample = {
             "row": row,
-            "query": query or row.query,
+            "query": self.query_of(draw),
             "_draw": draw,
             "_rng": np.random.default_rng([*draw.seed, draw.row, *(draw.actions or ())]),
             "_videos": self.videos,

@@ -1,16 +1,25 @@
 """What the front end makes of the sentences in a list of rows."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+from cachetools import LRUCache
 
+from mmground.errors import UserError
 from mmground.extractors.encoders.base import TextFeatures
 from mmground.extractors.front_end import FrontEnd
 from mmground.extractors.language import Expansion
 from mmground.extractors.text_cache import CachedText, word_vectors
 from mmground.structures.rows import Row
 from mmground.structures.sentence import Parse, split_words
+
+#: Sentence features stay in memory up to this many bytes.
+MEMORY_BUDGET = 2 * 2**30
+
+
+def _bytes(features: TextFeatures) -> int:
+    return features.tokens.nbytes
 
 
 class TextStore:
@@ -28,7 +37,8 @@ class TextStore:
         self.word_ranks: dict[str, int] = {}
         self.word_vectors: dict[str, np.ndarray] = {}
         self.stored_tokens: dict[int | str, np.ndarray] = {}
-        self._features: dict[str, TextFeatures] = {}
+        self._text = CachedText(front_end.text) if front_end.text else None
+        self._features: LRUCache = LRUCache(MEMORY_BUDGET, getsizeof=_bytes)
 
     def prepare(self) -> None:
         front_end = self.front_end
@@ -47,14 +57,20 @@ class TextStore:
         if front_end.stored_text:
             stored = {row.qid: front_end.stored_text.load(row.qid) for row in self.rows}
             self.stored_tokens = {qid: item for qid, item in stored.items() if item is not None}
-        if front_end.text:
-            self._text = CachedText(front_end.text)
-            sentences = [row.query for row in self.rows if row.qid not in self.stored_tokens]
-            self._text.extract(sentences + [s for pair in self.expansions.values() for s in pair])
+        self.prepare_sentences(
+            [row.query for row in self.rows if row.qid not in self.stored_tokens]
+            + [sentence for pair in self.expansions.values() for sentence in pair]
+        )
+
+    def prepare_sentences(self, sentences: Iterable[str]) -> None:
+        """Encode sentences in batches now, so that samples only have to read them."""
+        if self._text:
+            self._text.extract(sentences)
 
     def encoded(self, sentence: str) -> TextFeatures:
-        """The text encoder's features for a row's query or one of its expansions."""
+        """The text encoder's features for any sentence."""
         if sentence not in self._features:
-            self._text.extract([sentence])
+            if not self._text:
+                raise UserError("The pipeline loads text features, but front_end.text is not set.")
             self._features[sentence] = self._text.read(sentence)
         return self._features[sentence]

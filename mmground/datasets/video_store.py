@@ -55,7 +55,9 @@ class VideoStore:
             self._prompts[row.vid][front_end.prompt(row.query)] = None
         if front_end.reads_videos:
             finder = VideoFinder(folder)
-            self._for_each(list(self._prompts), lambda vid: self.paths.update({vid: finder.find(vid)}))
+            self._for_each(
+                list(self._prompts), lambda vid: self.paths.update({vid: finder.find(vid)})
+            )
 
     def _for_each(self, vids: Sequence[str], action: Callable[[str], object]) -> None:
         for vid in vids:

@@ -15,6 +15,8 @@ from mmground.engine.staged_loop import Stage
 from mmground.registry import HOOKS
 from mmground.structures.tubelets import congestion
 
+_BATCH_SIZE = 128
+
 
 class CurriculumHook(Hook):
     """Listed in a phase's ``hooks``; the staged loop calls it for that phase alone."""
@@ -28,15 +30,17 @@ class CurriculumHook(Hook):
 
 
 @torch.no_grad()
-def _apply(runner: Runner, method: Callable[[dict], torch.Tensor], draws: Sequence[Draw]) -> list:
-    """One value of a model's method for each draw; the ranks share the work."""
-    model, loader = runner.bare_model.eval(), runner.train_dataloader
+def apply_to_draws(
+    model: Any, method: Callable[[dict], torch.Tensor], dataset: Any, draws: Sequence[Draw]
+) -> list:
+    """One value of a method of the model's TRM for each draw; the ranks share the work."""
+    model.eval()
     rank, world_size = get_dist_info()
     own = draws[len(draws) * rank // world_size : len(draws) * (rank + 1) // world_size]
     values = []
-    for start in range(0, len(own), loader.batch_size):
-        part = own[start : start + loader.batch_size]
-        batch = collate([loader.dataset[draw._replace(phase="trm")] for draw in part])
+    for start in range(0, len(own), _BATCH_SIZE):
+        part = own[start : start + _BATCH_SIZE]
+        batch = collate([dataset[draw._replace(phase="trm")] for draw in part])
         values += method(model.data_preprocessor(batch)).tolist()
     return list(chain.from_iterable(all_gather_object(values)))
 
@@ -49,12 +53,9 @@ class SubActionCurriculum(CurriculumHook):
         dataset = runner.train_dataloader.dataset
         runs = []
         for draw in draws:
-            count = len(dataset.text.parses[dataset.rows[draw.row].query].actions)
-            runs += [
-                draw._replace(actions=(start, stop))
-                for start in range(count)
-                for stop in range(start + 1, min(start + stage.number, count) + 1)
-            ]
+            parse = dataset.text.parses[dataset.rows[draw.row].query]
+            runs += [draw._replace(actions=run) for run in parse.runs(longest=stage.number)]
+        dataset.text.prepare_sentences(dataset.query_of(draw) for draw in runs)
         return runs + (draws if stage.progress == 1 else [])
 
 
@@ -74,7 +75,8 @@ class SelfAdvisedCurriculum(CurriculumHook):
     """Stage k of n has the k / n of the sentences that TRM reconstructs best as it begins."""
 
     def select(self, runner: Runner, stage: Stage, draws: list[Draw]) -> list[Draw]:
-        errors = _apply(runner, runner.bare_model.trm.reconstruction_error, draws)
+        model, dataset = runner.bare_model, runner.train_dataloader.dataset
+        errors = apply_to_draws(model, model.trm.reconstruction_error, dataset, draws)
         easiest = np.argsort(errors, kind="stable")[: int(np.ceil(len(draws) * stage.progress))]
         return [draws[index] for index in np.sort(easiest)]
 
@@ -84,7 +86,8 @@ class CutTubelets(CurriculumHook):
     """Gives each draw the interval that TRM, now trained, predicts for it."""
 
     def select(self, runner: Runner, stage: Stage, draws: list[Draw]) -> list[Draw]:
-        windows = _apply(runner, runner.bare_model.trm.locate, draws)
+        model, dataset = runner.bare_model, runner.train_dataloader.dataset
+        windows = apply_to_draws(model, model.trm.locate, dataset, draws)
         return [d._replace(window=tuple(w)) for d, w in zip(draws, windows, strict=True)]
 
 

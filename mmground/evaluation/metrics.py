@@ -24,8 +24,10 @@ class GroundingMetric(BaseMetric):
         out: Where to write the predictions.
     """
 
+    default_prefix = ""
+
     def __init__(self, annotations: Annotations, out: str | None = None) -> None:
-        super().__init__(prefix="")
+        super().__init__()
         self.annotations = annotations
         self.out = out
 

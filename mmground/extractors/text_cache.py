@@ -44,4 +44,6 @@ class CachedText:
                 bar.update(len(part))
 
     def read(self, sentence: str) -> TextFeatures:
+        if not self._entry(sentence).exists():
+            self.extract([sentence])
         return TextFeatures(**self._entry(sentence).read())

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import combinations
 from typing import NamedTuple
 
 # \w leaves out combining marks, which would cut Indic, Thai or Arabic words at their vowel signs.
@@ -34,6 +35,11 @@ class Parse:
     subject: str
     head: str
     actions: tuple[str, ...]
+
+    def runs(self, longest: int) -> list[tuple[int, int]]:
+        """The start and stop of every unbroken run of at most ``longest`` actions."""
+        runs = combinations(range(len(self.actions) + 1), 2)
+        return [(start, stop) for start, stop in runs if stop - start <= longest]
 
     def with_actions(self, start: int, stop: int) -> str:
         """The sentence that keeps the subject and only ``actions[start:stop]``."""

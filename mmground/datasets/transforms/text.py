@@ -34,6 +34,14 @@ class LoadText:
 
 
 @TRANSFORMS.register_module()
+class LoadSentence:
+    """Adds the query's (E,) pooled ``sentence`` feature alone."""
+
+    def __call__(self, sample: Sample) -> Sample:
+        return sample | {"sentence": sample["_text"].encoded(sample["query"]).pooled}
+
+
+@TRANSFORMS.register_module()
 class LoadWords:
     """Adds the (N, D) static vectors of the query's ``words``."""
 
@@ -46,14 +54,16 @@ class LoadWords:
 class LoadSubject:
     """Adds the (N, D) ``subject_words`` that pick a tubelet: STPro's POS step.
 
-    With ``whole_sentence`` they are all the query's words.
+    With ``whole_sentence`` they are all the query's words, and so they are for a question,
+    whose subject ("who") says nothing.
     """
 
     whole_sentence: bool = False
 
     def __call__(self, sample: Sample) -> Sample:
         query = sample["row"].query
-        phrase = query if self.whole_sentence else sample["_text"].parses[query].subject
+        parse = sample["_text"].parses[query]
+        phrase = parse.subject if parse.head and not self.whole_sentence else query
         return sample | {"subject_words": _vectors(sample, phrase)}
 
 

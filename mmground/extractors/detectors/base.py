@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from mmground.errors import UserError
 from mmground.extractors.base import Extractor, runtime_option
 from mmground.io.video import Frame
 from mmground.structures.detections import Detections
@@ -22,6 +23,11 @@ class Detector(Extractor):
 
     frame_step: int = 5
     batch_size: int = runtime_option(4)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if min(self.frame_step, self.batch_size) < 1:
+            raise UserError("A detector's frame_step and batch_size must be at least 1.")
 
     def for_video(self, video: Path) -> "Detector":
         """The detector to use on this video; itself, unless it reads a file for each video."""

@@ -37,7 +37,7 @@ class MMDetGroundingDINO(GroundingDINO):
     weights: str = file_setting(
         "Grounding DINO's weights in mmdet's layout. Swin-T's are at "
         f"https://download.openmmlab.com/mmdetection/v3.0/grounding_dino/{_SWIN_T_WEIGHTS}",
-        default=f"weights/{_SWIN_T_WEIGHTS}",
+        default=f"pretrained/{_SWIN_T_WEIGHTS}",
     )
     config: str = "grounding_dino/grounding_dino_swin-t_pretrain_obj365_goldg_cap4m.py"
     text_model: str = hub_setting("google-bert/bert-base-uncased")

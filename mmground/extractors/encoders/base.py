@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mmground.errors import UserError
 from mmground.extractors.base import Extractor, runtime_option
 from mmground.io.video import Frame
 
@@ -31,6 +32,11 @@ class ClipEncoder(Extractor):
     clip_seconds: float = 1.0
     frames_per_clip: int = 1
     batch_size: int = runtime_option(8)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.clip_seconds <= 0 or min(self.frames_per_clip, self.batch_size) < 1:
+            raise UserError("clip_seconds, frames_per_clip and batch_size must be above 0.")
 
     def picture(self, frame: Frame) -> np.ndarray:
         """The frame as this encoder wants it: (H, W, 3) uint8 RGB, the same size for a video."""

@@ -1,0 +1,71 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from helpers_runs import TINY, as_flags, tiny_config, weights
+
+from mmground.apis.runs import evaluate, train
+
+TOOLS = Path(__file__).parents[2] / "tools"
+CONFIG = "mmground::stpro/stpro_generated.py"
+# With plain SGD, equal weights mean equal gradients.
+SGD = {"optim_wrapper.optimizer.type": "SGD", "optim_wrapper.optimizer.lr": 5.0}
+EXACT = SGD | {"model.trm.dropout": 0.0, "train_cfg.phases.trm.stages": 1}
+EXACT |= {"train_cfg.phases.trm.hooks": []}
+
+
+@pytest.fixture
+def launch():
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    started = []
+
+    def start(script, *arguments, **variables):
+        environment = os.environ | {"PORT": str(port), "PYTHON": sys.executable} | variables
+        environment |= {"CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"}
+        command = ["bash", TOOLS / script, *map(str, arguments)]
+        started.append(
+            subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.terminate()
+
+
+def result_of(process):
+    out, _ = process.communicate(timeout=600)
+    assert process.returncode == 0
+    return json.loads(out) if out else None
+
+
+def test_two_nodes_get_the_gradients_of_one_process(generated, tmp_path, launch):
+    options = TINY | EXACT | {"train_dataloader.batch_size": 2}
+    arguments = ["--data-root", generated, "--work-dir", tmp_path / "two", *as_flags(options)]
+    nodes = [launch("dist_train.sh", CONFIG, 1, *arguments, NNODES="2", NODE_RANK=n) for n in "01"]
+    train(tiny_config(generated, tmp_path / "one", EXACT))
+    assert [result_of(node) for node in nodes] == [
+        {"checkpoint": str(tmp_path / "two/epoch_6.pth")},
+        None,
+    ]
+    # SRM's negatives come from a rank's own batch, so only TRM's epochs can be equal.
+    one, two = (weights(tmp_path / name / "epoch_2.pth") for name in ("one", "two"))
+    earlier = weights(tmp_path / "one" / "epoch_1.pth")
+    assert max((one[name] - earlier[name]).abs().max() for name in one) > 1e-2
+    torch.testing.assert_close(two, one, atol=1e-4, rtol=1e-3)
+
+
+def test_two_ranks_share_the_preparation_and_score_as_one(generated, trained_run, tmp_path, launch):
+    checkpoint, out = trained_run / "epoch_8.pth", tmp_path / "pred.jsonl"
+    arguments = ["--data-root", generated, "--work-dir", tmp_path, "--out", out, *as_flags(TINY)]
+    scores = result_of(launch("dist_test.sh", CONFIG, checkpoint, 2, *arguments))
+    assert scores == evaluate(tiny_config(generated, tmp_path), checkpoint)
+    qids = [json.loads(line)["qid"] for line in out.read_text().splitlines()]
+    assert qids == [f"test_{index:04}" for index in range(5)]
