@@ -2,3 +2,4 @@
 
 from mmground.models import tube as tube
 from mmground.models import moment as moment
+from mmground.models import boundary as boundary

@@ -4,3 +4,5 @@ from mmground.datasets.transforms import clips, text, tubelets
 
 __all__ = ["clips", "text", "tubelets"]
 from mmground.datasets.transforms import moment as moment
+from mmground.datasets.transforms import expansion as expansion
+from mmground.datasets.transforms import search as search

@@ -1,0 +1,1 @@
+_base_ = ["../cg_detr/cg_detr_qvhighlights.py", "../_base_/plugins/query_expansion.py"]

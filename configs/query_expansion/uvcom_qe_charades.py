@@ -1,0 +1,1 @@
+_base_ = ["../uvcom/uvcom_charades.py", "../_base_/plugins/query_expansion.py"]
