@@ -1,8 +1,11 @@
 """What every picture shows: a prediction, and the truth if there is one."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +17,14 @@ from mmground.structures.rows import Prediction, Row, Span, Tube
 FOUND = (255, 150, 20)
 TRUTH = (70, 200, 255)
 SHADOW = (0, 0, 0)
+
+
+class Stroke(NamedTuple):
+    """A line centred on a box's edges, ``reach`` pixels to each side. ``dash`` 0 is unbroken."""
+
+    colour: tuple[int, int, int]
+    reach: int
+    dash: int = 0
 
 
 @dataclass(frozen=True)
@@ -50,21 +61,24 @@ class Answer:
         """
         height, width = picture.shape[:2]
         scale = np.array([width / frame.width, height / frame.height] * 2)
-        line = max(round(max(width, height) / 400), 1)
+        reach = math.ceil(max(width, height) / 320)
         found, true = _box(self.found_tube, frame), _box(self.true_tube, frame)
         if self.found_tube is None and self.found:
             start, end = self.found[0]
             if start <= (frame.time + frame.end_time) / 2 < end:
                 found = np.array([0, 0, frame.width, frame.height])
-        # The true box is thinner and on top, so both show where they agree.
-        strokes = [(found, SHADOW, line + 2), (true, SHADOW, line // 2 + 2)]
-        for box, colour, reach in [
-            *strokes,
-            (found, FOUND, line + 1),
-            (true, TRUTH, line // 2 + 1),
-        ]:
+        strokes = [
+            (found, Stroke(SHADOW, reach + 1)),
+            (true, Stroke(SHADOW, reach + 1)),
+            (found, Stroke(FOUND, reach)),
+            (
+                true,
+                Stroke(TRUTH, reach, dash=4 + 3 * reach),
+            ),  # On top, so both show where they agree.
+        ]
+        for box, stroke in strokes:
             if box is not None:
-                _outline(picture, box * scale, colour, reach)
+                _outline(picture, box * scale, stroke)
 
 
 def video_length(video: Path) -> float:
@@ -102,16 +116,16 @@ def _box(tube: Tube | None, frame: Frame) -> np.ndarray | None:
     return box if np.isfinite(box).all() else None
 
 
-def _outline(picture: np.ndarray, box: np.ndarray, colour: tuple[int, ...], reach: int) -> None:
-    """Lines centred on the box's edges, ``reach`` pixels to each side."""
+def _outline(picture: np.ndarray, box: np.ndarray, stroke: Stroke) -> None:
     height, width = picture.shape[:2]
     x1, y1, x2, y2 = np.clip(box, 0, [width, height] * 2).round().astype(int).tolist()
     if x1 >= width or y1 >= height or x2 <= 0 or y2 <= 0:
         return
-    for left, top, right, bottom in (
-        (x1, y1, x2, y1),
-        (x1, y2, x2, y2),
-        (x1, y1, x1, y2),
-        (x2, y1, x2, y2),
-    ):
-        picture[max(top - reach, 0) : bottom + reach, max(left - reach, 0) : right + reach] = colour
+    colour, reach, dash = stroke
+    sides = (picture, (y1, y2), x1, x2), (picture.swapaxes(0, 1), (x1, x2), y1, y2)
+    for view, edges, first, last in sides:
+        # An odd number of pieces puts a dash in each corner.
+        pieces = 2 * round((last - first) / (2 * dash)) + 1 if dash else 1
+        ends = np.linspace(max(first - reach, 0), last + reach, pieces + 1).round().astype(int)
+        for edge, (start, stop) in product(edges, ends.reshape(-1, 2)):
+            view[max(edge - reach, 0) : edge + reach, start:stop] = colour

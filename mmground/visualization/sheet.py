@@ -79,17 +79,13 @@ def _times(answer: Answer) -> np.ndarray:
     """Rising seconds, shared equally between the best moment and the truth."""
     groups: list[list[Span]] = [answer.found[:1], answer.true]
     clipped = [np.clip(np.reshape(spans, (-1, 2)), 0, answer.duration) for spans in groups]
-    parts = [spans for spans in clipped if np.diff(spans).sum() > 0]
-    parts = parts or [np.array([[0, answer.duration]])]
-    count, times = TILES // len(parts), []
-    for number, spans in enumerate(parts):
-        # The groups are staggered, so that a perfect answer still gets 12 different frames.
-        shares = (np.arange(count) + (number + 0.5) / len(parts)) / count
-        ends = np.diff(spans).cumsum()
-        along = shares * ends[-1]
-        index = np.searchsorted(ends, along, side="right")
-        times.append(spans[index, 1] - (ends[index] - along))
-    return np.sort(np.concatenate(times))
+    parts = [spans[spans[:, 0] < spans[:, 1]] for spans in clipped]
+    parts = [spans for spans in parts if len(spans)] or [np.array([[0, answer.duration]])]
+    edges = np.unique(np.concatenate(parts))
+    # For each part, how many of its seconds have passed at each edge.
+    passed = [(np.clip(edges[:, None], *spans.T) - spans[:, 0]).sum(axis=1) for spans in parts]
+    share = np.mean([seconds / seconds[-1] for seconds in passed], axis=0)
+    return np.interp((np.arange(TILES) + 0.5) / TILES, share, edges)
 
 
 def _frames_at(video: Path, times: np.ndarray) -> Iterator[Frame]:
