@@ -10,6 +10,7 @@ from mmground.io.annotations import Annotations, Fault, read_annotations
 from mmground.io.annotations.videos import NearbyVideos
 from mmground.io.locate import VideoNotFound
 from mmground.structures.rows import Row
+from mmground.structures.timeline import lengths_differ
 
 
 def check_annotations(ann: str | Path) -> dict[str, Any]:
@@ -84,7 +85,7 @@ def _unreadable(
 
 def _check_duration(videos: NearbyVideos, vid: str, stated: float) -> None:
     def agrees(seconds: float) -> bool:
-        return abs(seconds - stated) <= max(1, 0.15 * stated)
+        return not lengths_differ(seconds, stated)
 
     seconds = videos.duration(vid, unless_claimed=agrees)
     if seconds is not None and not agrees(seconds):

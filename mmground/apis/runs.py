@@ -17,14 +17,14 @@ from torch.utils.data import DataLoader
 
 from mmground.apis.data import Split, log_problems, open_front_end, prepare_splits
 from mmground.datasets import GroundingDataset, collate
-from mmground.engine.checkpoint import read_checkpoint
+from mmground.engine.checkpoint import epoch_checkpoints, read_checkpoint
 from mmground.engine.config import build_model
 from mmground.engine.distributed import start_process_group
-from mmground.engine.hooks import LAST_CHECKPOINT
 from mmground.engine.runner import GroundingRunner
 from mmground.errors import UserError
 from mmground.extractors.front_end import FrontEnd
 from mmground.extractors.precision import has_native_bfloat16
+from mmground.io.atomic import remove_partial_files
 from mmground.models.base import GroundingModel
 from mmground.registry import DATA_SAMPLERS, METRICS
 
@@ -32,11 +32,7 @@ _PASSED_TO_RUNNER = ("custom_hooks", "default_hooks", "log_level", "log_processo
 
 
 def last_checkpoint(work_dir: str | Path) -> Path | None:
-    """The newest checkpoint of a work folder, which may have been moved since."""
-    pointer = Path(work_dir, LAST_CHECKPOINT)
-    if not pointer.exists():
-        return None
-    return pointer.with_name(Path(pointer.read_text(encoding="utf-8").strip()).name)
+    return next(reversed(epoch_checkpoints(work_dir)), None)
 
 
 def check_widths(model: GroundingModel, dataset: GroundingDataset) -> None:
@@ -50,7 +46,7 @@ def check_widths(model: GroundingModel, dataset: GroundingDataset) -> None:
         if width != expected:
             raise UserError(
                 f"The model expects {name} with {expected} values each, but the data's have "
-                f"{width}. Set that width in the config's 'model' to {width}, or use other features."
+                f"{width}. Set that width to {width} in the config's model, or use other features."
             )
 
 
@@ -113,7 +109,7 @@ def _runner(
 @contextmanager
 def _claim(work_dir: Path, resume: bool) -> Iterator[None]:
     """Hold the work folder for this run alone."""
-    if not resume and any(work_dir.glob("*.pth")):
+    if any(work_dir.glob("[!.]*.pth")) and not (resume and last_checkpoint(work_dir)):
         raise UserError(
             f"{work_dir} holds another run. Go on with it by --resume, or give a new --work-dir."
         )
@@ -121,6 +117,7 @@ def _claim(work_dir: Path, resume: bool) -> Iterator[None]:
     try:
         if is_main_process():
             lock.acquire()
+            remove_partial_files(work_dir)
     except Timeout as error:
         raise UserError(f"Another run is training in {work_dir}; give a new --work-dir.") from error
     try:

@@ -34,7 +34,7 @@ ACTIONS: dict[str, Color] = {
 
 @dataclass(frozen=True)
 class Actor:
-    """``boxes`` is (FRAMES, 4); ``actions[i]`` is done on frames ``edges[i]`` to ``edges[i + 1]``."""
+    """``boxes`` is (FRAMES, 4); ``actions[i]`` lasts from frame ``edges[i]`` to the next edge."""
 
     kind: str
     shirt: str

@@ -83,7 +83,7 @@ def _require_registered_names(settings: Any, path: Path) -> None:
 def write_checkpoint(
     path: str | Path, content: dict[str, Any], config: Config, features: FeatureRecord
 ) -> None:
-    """Write ``content`` (a ``state_dict`` at least) with the config and feature record, atomically."""
+    """Write ``content`` (a ``state_dict`` at least), the config and the features, atomically."""
     meta = content.get("meta", {}) | {
         "format": "mmground",
         "format_version": FORMAT_VERSION,
@@ -93,6 +93,12 @@ def write_checkpoint(
     # Through a file object, a full disk is an OSError that says so.
     with atomic_path(path) as partial, partial.open("wb") as file:
         torch.save(content | {"meta": meta}, file)
+
+
+def epoch_checkpoints(work_dir: str | Path) -> list[Path]:
+    """A work folder's ``epoch_N.pth`` files, oldest first."""
+    paths = [path for path in Path(work_dir).glob("epoch_*.pth") if path.stem[6:].isdecimal()]
+    return sorted(paths, key=lambda path: int(path.stem[6:]))
 
 
 def read_checkpoint(path: str | Path) -> Checkpoint:

@@ -66,7 +66,7 @@ def _build(registry: Any, settings: Mapping[str, Any], key: str) -> Any:
 
 
 def build_front_end(config: Config) -> FrontEnd:
-    """``front_end``, with the data's ``vocabulary`` and ``stored_features`` and the plug-in's part."""
+    """``front_end``, with ``vocabulary``, ``stored_features`` and the plug-in's part."""
     root = config.get("data_root", ".")
     parts = {**config.front_end, **(_plugin(config, "front_end") or {})}
     stored = config.get("stored_features") or {}

@@ -10,12 +10,11 @@ from mmengine import hooks
 from mmengine.dist import master_only
 from mmengine.runner import Runner
 
-from mmground.engine.checkpoint import read_checkpoint
+from mmground.engine.checkpoint import epoch_checkpoints, read_checkpoint
 from mmground.errors import UserError
 from mmground.io.atomic import atomic_path
 from mmground.registry import HOOKS
 
-LAST_CHECKPOINT = "last_checkpoint"
 # mmengine copies a scalar's whole history for each new value.
 _HISTORY_LENGTH = 1000
 
@@ -91,14 +90,11 @@ class CheckpointHook(hooks.Hook):
             return
         folder, epoch = Path(runner.work_dir), runner.epoch + 1
         runner.save_checkpoint(folder, f"epoch_{epoch}.pth", meta={"epoch": epoch})
-        with atomic_path(folder / LAST_CHECKPOINT) as partial:
+        with atomic_path(folder / "last_checkpoint") as partial:
             partial.write_text(str(folder / f"epoch_{epoch}.pth"), encoding="utf-8")
-        numbers = [path.stem.removeprefix("epoch_") for path in folder.glob("epoch_*.pth")]
-        saved = sorted(
-            int(number) for number in numbers if number.isdigit() and int(number) <= epoch
-        )
-        for old in saved[: -self.max_keep_ckpts] if self.max_keep_ckpts > 0 else []:
-            (folder / f"epoch_{old}.pth").unlink()
+        if self.max_keep_ckpts > 0:
+            for old in epoch_checkpoints(folder)[: -self.max_keep_ckpts]:
+                old.unlink()
 
     @master_only
     def after_val_epoch(self, runner: Runner, metrics: dict[str, float] | None = None) -> None:

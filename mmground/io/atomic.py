@@ -20,3 +20,9 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Remove what killed writers left. Nobody else may be writing in the folder."""
+    for partial in folder.glob(f".{'?' * 32}.partial*"):
+        partial.unlink()

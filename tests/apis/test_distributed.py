@@ -69,3 +69,25 @@ def test_two_ranks_share_the_preparation_and_score_as_one(generated, trained_run
     assert scores == evaluate(tiny_config(generated, tmp_path), checkpoint)
     qids = [json.loads(line)["qid"] for line in out.read_text().splitlines()]
     assert qids == [f"test_{index:04}" for index in range(5)]
+
+
+def test_slurm_starts_a_launcher_that_knows_its_node(tmp_path, launch):
+    stand_ins = {
+        "srun": 'while [[ $1 == --* ]]; do shift; done; SLURM_NODEID=1 SLURM_STEP_NODELIST=n "$@"',
+        "scontrol": "echo node-a; echo node-b",
+        "python": 'printf "%s\\n" "$@"',
+    }
+    for name, script in stand_ins.items():
+        (tmp_path / name).write_text(f"#!/usr/bin/env bash\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    variables = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "PYTHON": "python", "NNODES": "2"}
+    process = launch("slurm_train.sh", "my config.py", 4, "--resume", PORT="7", **variables)
+    assert process.communicate()[0].replace("\n", "|").split("|--")[1:] == [
+        "nnodes|2",
+        "node-rank|1",
+        "nproc-per-node|4",
+        "master-addr|node-a",
+        "master-port|7|-m",
+        "|mmground|train|my config.py",
+        "resume|",
+    ]

@@ -1,10 +1,12 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 import torch
 from filelock import FileLock
 from helpers_runs import TINY, as_flags, same_weights, tiny_config, weights
+from helpers_video import write_video
 
 from mmground.apis.action_trimming import trim_actions
 from mmground.apis.prepare import check_config, prepare
@@ -22,7 +24,7 @@ LAST = "epoch_8.pth"
 def stopped_after(run, epoch, folder):
     folder.mkdir()
     shutil.copy(run / f"epoch_{epoch}.pth", folder)
-    (folder / "last_checkpoint").write_text(str(run / f"epoch_{epoch}.pth"))
+    (folder / f".{'0' * 32}.partial.pth").write_bytes(b"the next one, cut off")
     return folder
 
 
@@ -109,6 +111,14 @@ def test_an_unreadable_video_is_named_and_stops_or_is_left_out(generated, tmp_pa
         train(config)
     config.max_unusable_share = 0.2
     assert prepare(config) == {"train": 7, "val": 3, "test": 5}
+
+
+@pytest.mark.parametrize(("frames", "fps"), [(50, 5), (300, 30)])
+def test_a_video_with_other_frames_than_its_annotation_is_named(generated, tmp_path, frames, fps):
+    write_video(
+        generated / "videos" / "test_0001.mp4", np.zeros((frames, 128, 192, 3), np.uint8), fps=fps
+    )
+    assert prepare(tiny_config(generated, tmp_path))["test"] == 4
 
 
 def test_a_missing_test_video_counts_as_a_miss(generated, trained_run, tmp_path):

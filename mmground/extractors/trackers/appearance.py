@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from mmground.structures.detections import Detections
-from mmground.structures.geometry import box_iou
+from mmground.structures.geometry import box_iou, unit_length
 
 _MOST_FRAMES = 200
 _FEWEST_PAIRS = 8
@@ -15,14 +15,10 @@ _FEWEST_PAIRS = 8
 _MOST_EVIDENCE = 3.0
 
 
-def unit_length(features: np.ndarray) -> np.ndarray:
-    features = features.astype(np.float64)
-    return features / np.maximum(np.linalg.norm(features, axis=1, keepdims=True), 1e-12)
-
-
 def _log_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(N, M) log cosine distances. The log turns an encoder's scale into a mere offset."""
-    return np.log(np.maximum(1 - unit_length(first) @ unit_length(second).T, 1e-7))
+    cosines = unit_length(first.astype(np.float64)) @ unit_length(second.astype(np.float64)).T
+    return np.log(np.maximum(1 - cosines, 1e-7))
 
 
 @dataclass(frozen=True)

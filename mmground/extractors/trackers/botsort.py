@@ -7,11 +7,11 @@ import lap
 import numpy as np
 
 from mmground.extractors.base import Extractor
-from mmground.extractors.trackers.appearance import Appearance, unit_length
+from mmground.extractors.trackers.appearance import Appearance
 from mmground.extractors.trackers.kalman import BoxFilters
 from mmground.registry import EXTRACTORS
 from mmground.structures.detections import Detections
-from mmground.structures.geometry import box_iou
+from mmground.structures.geometry import box_iou, unit_length
 
 # The dearest match that is made, in nats: of a confident box, and of a doubtful one.
 _FIRST_LIMIT = 11.0

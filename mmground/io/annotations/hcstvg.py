@@ -30,6 +30,11 @@ def read(annotations: Annotations, labels: bool) -> Iterator[Entry]:
                     tube = _tube(video, annotations.mended)
                     entry.fields["tube"] = vars(tube)
                     fps = videos.frame_rate(str(name))
+                    if fps and video.get("img_num"):
+                        # So that a video with another number of frames is noticed.
+                        entry.fields["duration"] = (
+                            values.as_count(video["img_num"], "img_num") / fps
+                        )
                     if fps is None and (fps := _implied_rate(video, tube)):
                         annotations.mended["frame_rates_estimated"] += 1
                     if fps:
