@@ -11,6 +11,7 @@ from mmground.extractors.detectors.base import Detector, Vocabulary
 from mmground.extractors.encoders.base import ClipEncoder, TextEncoder, WordEncoder
 from mmground.extractors.encoders.stored import StoredClips, StoredText
 from mmground.extractors.language import Parser, QueryExpander
+from mmground.extractors.search import TubeSearch
 from mmground.extractors.trackers import BoTSORT, CameraMotion
 from mmground.registry import EXTRACTORS
 
@@ -34,6 +35,7 @@ class FrontEnd(Extractor):
         stored_clips: Features that the user has. Where they exist they stand in for ``clips``.
         clips_match_stored: Says that the ``clips`` encoder is what made the stored features.
         stored_text: Text features that the user has; ``text`` computes the rest.
+        search: Finds a sentence's candidates with no training, as each sample is loaded.
     """
 
     vocabulary: Sequence[str] | None = None
@@ -48,11 +50,14 @@ class FrontEnd(Extractor):
     words: WordEncoder | None = None
     parser: Parser | None = None
     expander: QueryExpander | None = None
+    search: TubeSearch | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.detector and not (self.tracker and self.camera):
             raise UserError("A front_end with a detector needs a tracker and a camera too.")
+        if self.search and not (self.clips and self.text and self.parser):
+            raise UserError("A front_end with a search needs clips, text and a parser too.")
         if self.stored_text and self.text and any(self.stored_text.missing()):
             self.stored_text = None
         sources = self.stored_clips.sources if self.stored_clips else []
@@ -77,7 +82,15 @@ class FrontEnd(Extractor):
 
     def missing(self) -> Iterator[str]:
         text = None if self.stored_text else self.text
-        parts = (self.detector, self.clip_source, text, self.words, self.parser, self.expander)
+        parts = (
+            self.detector,
+            self.search,
+            self.clip_source,
+            text,
+            self.words,
+            self.parser,
+            self.expander,
+        )
         yield from dict.fromkeys(line for part in parts if part for line in part.missing())
 
     def record_features(self) -> FeatureRecord:
