@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -42,7 +43,11 @@ class FakeGrounder:
 
     def ground(self, video, sentences, progress=None):
         self.asked.append((Path(video), sentences))
-        progress(0.5, MARKUP)
+        if progress:  # As the real one asks; Gradio's own progress object is false.
+            progress(0.5, MARKUP)
+        while sentences == ["endless"]:
+            progress(0.1, "Looking")
+            time.sleep(0.05)
         if sentences == ["crash"]:
             self.go_on.wait(90)
             raise RuntimeError(MARKUP)
@@ -148,6 +153,7 @@ def test_upload_ask_click_play_and_download(page, served, video, tmp_path):
     assert sentences == [MARKUP] and path.read_bytes() == video.read_bytes()
 
     moments = page.locator(".moment")
+    moments.nth(1).wait_for()
     assert moments.all_inner_texts() == [
         "1. 0:02.0 – 0:03.6, score 0.90",
         "2. 0:00.4 – 0:01.6, score 0.25",
@@ -179,7 +185,7 @@ def test_upload_ask_click_play_and_download(page, served, video, tmp_path):
     assert list(folder.rglob("moment-*.mp4")) == []
 
 
-def test_mistakes_and_failures_are_shown_as_text(page, served, video, tmp_path):
+def test_mistakes_failures_and_a_stop_are_shown_as_text(page, served, video, tmp_path):
     ask(page, "a man", "Upload a video first.")
     (tmp_path / "notes.mp4").write_text("not a video")
     upload(page, tmp_path / "notes.mp4")
@@ -194,6 +200,12 @@ def test_mistakes_and_failures_are_shown_as_text(page, served, video, tmp_path):
         served[1].go_on.set()
 
     assert MARKUP in ask(page, "crash", "RuntimeError", see_progress)
+
+    def press_stop():
+        page.get_by_text("Looking").first.wait_for()
+        page.get_by_role("button", name="Stop").click()
+
+    ask(page, "endless", "Stopped.", press_stop)
     ask(page, "a man", "Found 2 moments.")
 
 

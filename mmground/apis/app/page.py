@@ -6,7 +6,7 @@ from typing import Any
 
 import gradio as gr
 
-from mmground.apis.app.search import Finder, Search
+from mmground.apis.app.search import Search, StoppableFinder
 from mmground.errors import UserError
 
 HOUR = 3600
@@ -16,10 +16,11 @@ THEME = gr.themes.Default(
 )
 STYLE = """
 #moments .moment { display: block; width: 100%; padding: 6px 8px; text-align: left;
-  border-radius: 6px; cursor: pointer; }
+  border-radius: 6px; background: none; cursor: pointer; }
 #moments .moment:hover, #moments .moment[aria-pressed=true] { background: #ff961426; }
 #moments .track { display: block; position: relative; height: 14px; background: #8884; }
 #moments .bar { position: absolute; height: 100%; min-width: 4px; background: #ff9614; }
+#moments span { font-weight: normal; }
 #moments .ticks { display: flex; justify-content: space-between; padding: 0 8px; opacity: 0.7; }
 """
 PICK_MOMENT = """
@@ -32,7 +33,7 @@ element.addEventListener("click", (event) => {
 """
 
 
-def build_page(grounder: Finder, folder: Path) -> gr.Blocks:
+def build_page(grounder: StoppableFinder, folder: Path) -> gr.Blocks:
     """``folder`` must be Gradio's own, from which it serves files without copying them."""
     with gr.Blocks(
         title="mmground", analytics_enabled=False, delete_cache=(HOUR, 24 * HOUR)
@@ -45,7 +46,9 @@ def build_page(grounder: Finder, folder: Path) -> gr.Blocks:
                 sentence = gr.Textbox(
                     label="Sentence", placeholder="The woman in red opens the door.", max_lines=1
                 )
-                ask = gr.Button("Find", variant="primary")
+                with gr.Row():
+                    ask = gr.Button("Find", variant="primary", scale=3)
+                    stop = gr.Button("Stop", scale=1, min_width=80)
                 # A text box, as Gradio's pop-up messages are HTML.
                 status = gr.Textbox(label="Status", interactive=False, max_lines=8)
                 moments = gr.HTML(elem_id="moments", js_on_load=PICK_MOMENT)
@@ -96,6 +99,7 @@ def build_page(grounder: Finder, folder: Path) -> gr.Blocks:
             **in_turn,
         ).then(play, last, **playing, **in_turn)
         moments.select(play_picked, last, trigger_mode="multiple", **playing, **in_turn)
+        stop.click(grounder.stop, queue=False, api_visibility="private")
     return page
 
 

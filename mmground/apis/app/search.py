@@ -1,6 +1,7 @@
 """One question on the page, its moments, and the files made of them."""
 
 import json
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +21,7 @@ from mmground.visualization.panel import clock, span_text
 
 MAX_LISTED = 10
 SHORTEST_CLIP_SECONDS = 1.0
+STOP_SECONDS = 30
 
 Progress = Callable[[float, str], None]
 
@@ -30,6 +32,34 @@ class Finder(Protocol):
     def ground(
         self, video: Path, sentences: list[str], progress: Progress
     ) -> list[list[Prediction]]: ...
+
+
+class StoppableFinder:
+    """A grounder whose search another thread can end, at its next report of progress."""
+
+    def __init__(self, grounder: Finder) -> None:
+        self._grounder = grounder
+        self._stop, self._busy = threading.Event(), threading.Lock()
+
+    def ground(
+        self, video: Path, sentences: list[str], progress: Progress
+    ) -> list[list[Prediction]]:
+        def report(share: float, step: str) -> None:
+            if self._stop.is_set():
+                raise UserError("Stopped.")
+            progress(share, step)
+
+        with self._busy:
+            self._stop.clear()
+            return self._grounder.ground(video, sentences, progress=report)
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def close(self) -> None:
+        """Stop, and wait: Python aborts if it exits while another thread is inside torch."""
+        self.stop()
+        self._busy.acquire(timeout=STOP_SECONDS)
 
 
 class Search:

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mmground.apis.app.search import Finder
+from mmground.apis.app.search import Finder, StoppableFinder
 from mmground.errors import UserError
 
 HOST = "127.0.0.1"
@@ -42,7 +42,8 @@ def serving(grounder: Finder, port: int) -> Iterator[str]:
         from mmground.apis.app.guards import guards
         from mmground.apis.app.page import STYLE, THEME, build_page
 
-        page = build_page(grounder, Path(folder))
+        finder = StoppableFinder(grounder)
+        page = build_page(finder, Path(folder))
         try:
             page.launch(
                 server_name=HOST,
@@ -61,6 +62,7 @@ def serving(grounder: Finder, port: int) -> Iterator[str]:
             )
             yield f"http://{HOST}:{port}/"
         finally:
+            finder.close()
             page.close(verbose=False)
 
 
