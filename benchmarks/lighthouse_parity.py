@@ -116,6 +116,11 @@ def peer_losses(
         output, (highlight, moment) = output
         weights = dict.fromkeys(weights, (-moment).exp()) | {"loss_saliency": 2 / highlight.exp()}
         more = {"loss_variance": highlight + moment}
+    elif name == "tr_detr":
+        masks = {"src_txt_mask": batch["tokens_mask"], "src_vid_mask": batch["clips_mask"]}
+        targets["src_pos_mask"] = batch["saliency"] > 0
+        align = sys.modules["train"].additional_trdetr_losses
+        more = {"loss_align": align(masks, output, targets, peer.options)}
     else:
         more = {}
     terms = {key: value for key, value in criterion(output, targets).items() if key in weights}
@@ -155,6 +160,8 @@ def compare(checkout: Path, model_name: str, seed: int) -> dict[str, float]:
     rng = np.random.default_rng(seed)
     options = peer_options(checkout, model_name, "qvhighlights")
     peer, criterion = import_peer(checkout, "evaluate").build_model(options)
+    peer.options = options
+    import_peer(checkout, "train")
     with torch.no_grad():  # Fresh norms and biases are all alike, which would hide a mix-up.
         for parameter in peer.parameters():
             parameter += 0.02 * torch.randn_like(parameter)

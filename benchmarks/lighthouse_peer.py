@@ -18,16 +18,20 @@ MODELS = {
     "uvcom": "uvcom/uvcom",
     "cg_detr": "cg_detr/cg_detr",
 }
+#: Examples under projects/, which have a QVHighlights config alone.
+PROJECTS = ["tr_detr"]
 
 
 def peer_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("lighthouse", type=Path, help="a checkout of line/lighthouse")
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--models", nargs="+", choices=[*MODELS, *PROJECTS], default=list(MODELS))
     return parser
 
 
 def config_name(model: str, data: str) -> str:
+    if model in PROJECTS:
+        return str(Path(__file__).parents[1] / "projects" / model / f"{model}_{data}.py")
     return f"mmground::{MODELS[model]}_{data}.py"
 
 

@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -6,12 +7,11 @@ from pathlib import Path
 import mmground
 
 PACKAGE = Path(mmground.__file__).parent
-# fmt: off
-LAYERS = [
-    "errors", "progress", "upstream", "registry", "structures", "io", "extractors", "datasets",
-    "models", "engine", "evaluation", "visualization", "apis", "demo", "cli", "__main__", "__init__",
-]
-# fmt: on
+LAYERS = re.findall(
+    r"\w+",
+    "errors progress upstream registry structures io extractors datasets models engine evaluation "
+    "visualization apis demo cli __main__ __init__",
+)
 
 
 def layers_imported(path):

@@ -1,11 +1,13 @@
 """Reading a config, and joining its top-level keys into the parts that get built."""
 
 import glob
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from mmengine.config import Config
+from mmengine.utils import import_modules_from_strings
 
 from mmground.errors import UserError
 from mmground.extractors.front_end import FrontEnd
@@ -27,10 +29,14 @@ def load_config(
     if not path.is_file():
         raise UserError(f"There is no config at {name}. Ours are in {shipped_config('')}.")
     try:
-        config = Config.fromfile(path, lazy_import=False)
+        config = Config.fromfile(path, import_custom_modules=False, lazy_import=False)
         config.merge_from_dict(dict(options or {}))
+        if config.get("custom_imports"):
+            folders = map(str, (path.parent.absolute(), Path.cwd()))
+            sys.path += [folder for folder in folders if folder not in sys.path]
+            import_modules_from_strings(**config.custom_imports)
     except Exception as error:  # A config is a program, so anything can go wrong in it.
-        raise UserError(f"Cannot read the config {name}: {error!r}") from error
+        raise UserError(f"Cannot read the config {name}: {error.__cause__ or error!r}") from error
     config.data_root = str(Path(data_root or config.get("data_root", ".")).expanduser().absolute())
     config.work_dir = str(work_dir or config.get("work_dir") or Path("work_dirs", path.stem))
     return config

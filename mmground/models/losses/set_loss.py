@@ -33,10 +33,9 @@ class SetLoss:
         Args:
             targets: (B, W, 2) centre and width, as fractions of the video.
         """
-        moment, background = proposals.logits.log_softmax(-1).unbind(-1)
-        label_cost = -self.label_cost * moment.exp()[..., None]
+        label_cost = -self.label_cost * proposals.logits.softmax(-1)[..., :1]
         span, giou, matched = self.regress(proposals.spans, targets, label_cost)
-        label = -torch.where(matched, moment, self.background_weight * background).mean((1, 2))
+        label = self.label_losses(proposals.logits, matched)
         terms = {"span": span, "giou": giou, "label": self.label_weight * label}
         suffixes = [*(f"_{layer}" for layer in range(len(span) - 1)), ""]
         return {
@@ -44,6 +43,11 @@ class SetLoss:
             for name, per_layer in terms.items()
             for suffix, value in zip(suffixes, per_layer, strict=True)
         }
+
+    def label_losses(self, logits: Tensor, matched: Tensor) -> Tensor:
+        """Each layer's loss, from (layers, B, Q, 2) logits and which queries matched."""
+        moment, background = logits.log_softmax(-1).unbind(-1)
+        return -torch.where(matched, moment, self.background_weight * background).mean((1, 2))
 
     def regress(
         self, spans: Tensor, targets: Tokens, extra_cost: Tensor | float = 0.0

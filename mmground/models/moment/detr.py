@@ -39,6 +39,7 @@ class DetrRetriever(MomentRetriever):
     #: See ``LayerSpec``.
     prelu = False
     drop_path = False
+    set_loss_type = SetLoss
 
     def __init__(
         self,
@@ -58,7 +59,7 @@ class DetrRetriever(MomentRetriever):
         self.spec = LayerSpec(self.width, heads, ffn_width, dropout, self.prelu, self.drop_path)
         self.encoder_layers, self.decoder_layers = encoder_layers, decoder_layers
         self.queries = queries
-        self.set_loss = SetLoss(**(set_loss or {}))
+        self.set_loss = self.set_loss_type(**(set_loss or {}))
         self.saliency_weight, self.saliency_margin = saliency_weight, saliency_margin
         self.video_projection = input_projection(self.clip_width + 2, self.width, input_dropout)
         self.text_projection = input_projection(self.token_width, self.width, input_dropout)

@@ -1,0 +1,4 @@
+_base_ = ["mmground::qd_detr/qd_detr_qvhighlights.py"]
+
+custom_imports = dict(imports=["tr_detr"])
+model = dict(type="TRDETR")
