@@ -2,6 +2,7 @@
 
 import os
 from datetime import timedelta
+from typing import Any
 
 import torch
 from mmengine.dist import init_dist, is_distributed
@@ -28,7 +29,7 @@ class PatientBarrier:
     """A meeting point after work that may outlast the collective time-out. Make it beforehand."""
 
     def __init__(self) -> None:
-        self.group = None
+        self.group: Any = None
         if is_distributed():
             self.group = torch.distributed.new_group(backend="gloo", timeout=timedelta(days=14))
 

@@ -1,5 +1,7 @@
 """Transformer blocks whose attention is scaled by a soft weight on each key."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -37,7 +39,7 @@ class _WeightedAttention(BareAttention):
 class _WeightedBlock(Block):
     def __init__(self, spec: LayerSpec, cross: bool) -> None:
         super().__init__(spec)
-        self.attentions = nn.ModuleList(_WeightedAttention(spec) for _ in range(1 + cross))
+        self.attentions: Any = nn.ModuleList(_WeightedAttention(spec) for _ in range(1 + cross))
         self.norms = nn.ModuleList(nn.LayerNorm(spec.width) for _ in range(2 + cross))
         self.dropout = Dropout(0.0)  # As in CNM, only whole branches have dropout.
 

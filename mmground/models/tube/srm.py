@@ -56,7 +56,7 @@ class SpatialReferral(nn.Module):
 
     def embed_boxes(self, features: np.ndarray) -> Tensor:
         """(..., box_dim) to (..., width), of unit length."""
-        device = self.project[1].weight.device
+        device = next(self.project.parameters()).device
         return F.normalize(self.project(torch.from_numpy(features).to(device)), dim=-1)
 
     def embed_tubelets(self, tubelets: Sequence[Tubelet]) -> Tensor:

@@ -42,7 +42,7 @@ class TRG(GroundingModel):
         return getattr(self, self.phase).loss(batch)
 
     def predict(self, batch: Batch) -> list[Prediction]:
-        windows = self.trm.locate(batch).tolist() if self.trm else [None] * len(batch["row"])
+        windows: list = self.trm.locate(batch).tolist() if self.trm else [None] * len(batch["row"])
         if not self.srm:
             pairs = zip(batch["row"], windows, strict=True)
             return [Prediction(row.qid, np.array([[*window, 1.0]])) for row, window in pairs]
