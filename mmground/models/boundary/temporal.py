@@ -28,7 +28,9 @@ class GuidedTemporalModel(nn.Module):
     ) -> None:
         super().__init__()
         if width % heads:
-            raise UserError(f"The plug-in's temporal.heads, {heads}, must divide the width {width}.")
+            raise UserError(
+                f"The plug-in's temporal.heads, {heads}, must divide the width {width}."
+            )
         self.weights = {"joined": global_weight} | dict.fromkeys(
             ("start", "query", "end"), local_weight
         )

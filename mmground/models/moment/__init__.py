@@ -3,3 +3,4 @@
 from mmground.models.moment import cg_detr, eatr, moment_detr, qd_detr, taskweave, uvcom
 
 __all__ = ["cg_detr", "eatr", "moment_detr", "qd_detr", "taskweave", "uvcom"]
+from mmground.models.moment import span_scorer as span_scorer
