@@ -23,8 +23,10 @@ front_end = dict(
 
 model = dict(
     type="ZeroShot",
-    # The first three cues are logarithms already. The crop and the scene share CLIP's scale of 100.
-    weights=dict(noun=1, phrase=1, size=1, crop=50, scene=50, movement=2, side=2),
+    # The first four cues are logarithms already. The crop and the scene share CLIP's scale of 100.
+    weights=dict(noun=1, phrase=1, company=1, size=1, crop=50, scene=50, movement=3, side=3),
+    # Along one track CLIP's scores swing with pose and blur, so there they count for half.
+    action_weights=dict(company=1, crop=25, scene=25, movement=3),
     min_score=0.05,
 )
 pipeline = [dict(type="SearchTubelets")]

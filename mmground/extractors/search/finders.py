@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from mmground.errors import UserError
 from mmground.extractors.base import Extractor
@@ -16,6 +17,10 @@ from mmground.registry import EXTRACTORS
 from mmground.structures.detections import Detections
 
 _LEAST_OBJECT_SCORE = 0.1
+# A thing is at a box if this share of it lies inside, as half of a ridden bicycle does.
+_AT_THE_BOX = 0.4
+# Scores below this all mean that the thing is not seen.
+_UNSEEN_SCORE = 0.01
 # OWL-ViT's own scale, on a box that holds an object, from cosines to logits.
 _LOGITS_A_COSINE = 10.0
 
@@ -44,6 +49,10 @@ class Finder(Extractor):
     def preference(self, features: np.ndarray, phrase: str, nouns: Vocabulary) -> np.ndarray:
         """(N,) logits by which ``phrase`` suits boxes better than any of the ``nouns`` does."""
         return np.zeros(len(features))
+
+    def company(self, sight: Arrays, boxes: np.ndarray, phrases: Sequence[str]) -> np.ndarray:
+        """(N,) mean log score with which the things of ``phrases`` are found at each box."""
+        return np.zeros(len(boxes))
 
 
 @EXTRACTORS.register_module()
@@ -78,12 +87,21 @@ class PatchFinder(Finder):
         return self.detector.match(patches, list(map(_caption, nouns)))
 
     def things(self, sight: Arrays) -> np.ndarray:
-        found = self.find(sight, ("person", *PEOPLE, *THINGS))
+        found = self.find(sight, PEOPLE + THINGS)
         return found.boxes[found.scores >= _LEAST_OBJECT_SCORE]
 
     def preference(self, features: np.ndarray, phrase: str, nouns: Vocabulary) -> np.ndarray:
         cosines = self.detector.embed_entries([phrase, *map(_caption, nouns)]) @ features.T
         return _LOGITS_A_COSINE * (cosines[0] - cosines[1:].max(axis=0))
+
+    def company(self, sight: Arrays, boxes: np.ndarray, phrases: Sequence[str]) -> np.ndarray:
+        if not phrases:
+            return np.zeros(len(boxes))
+        texts = self.detector.embed_entries(list(map(_caption, phrases)))
+        cosines = texts @ unpack(sight["codes"], sight["steps"]).T
+        scores = expit((cosines + sight["shifts"]) * sight["scales"])
+        near = _share_inside(sight["boxes"], boxes[:, None]) >= _AT_THE_BOX
+        return np.log((scores * near[:, None]).max(axis=2) + _UNSEEN_SCORE).mean(axis=1)
 
 
 @EXTRACTORS.register_module()
@@ -102,6 +120,12 @@ class PromptedFinder(Finder):
 
     def things(self, sight: Arrays) -> np.ndarray:
         return sight["boxes"][np.argsort(-sight["scores"], kind="stable")]
+
+
+def _share_inside(parts: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    shared = np.minimum(parts[..., 2:], boxes[..., 2:]) - np.maximum(parts[..., :2], boxes[..., :2])
+    areas = np.maximum(parts[..., 2:] - parts[..., :2], 1).prod(axis=-1)
+    return shared.clip(min=0).prod(axis=-1) / areas
 
 
 def _caption(noun: str) -> str:

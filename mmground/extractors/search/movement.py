@@ -66,10 +66,10 @@ def _agreement(action: str, velocity: np.ndarray) -> np.ndarray:
     moving = np.tanh(np.linalg.norm(velocity, axis=1) / _CLEAR_SPEED)
     if not verbs & _TRAVELS:
         changes_pose = {"up", "down"} & set(words)
-        return 1 - moving if verbs & _RESTS and not changes_pose else np.zeros(len(velocity))
+        return (1 - moving) / 2 if verbs & _RESTS and not changes_pose else np.zeros(len(velocity))
     headings = [heading for pattern, heading in _HEADINGS.items() if re.search(pattern, text)]
     if not headings:
-        return moving
+        return moving / 2  # A camera that follows its subject hides this.
     return np.tanh(velocity @ np.sign(np.sum(headings, axis=0)) / _CLEAR_SPEED)
 
 

@@ -1,6 +1,6 @@
 """From a sentence and a video's index to candidate tubelets, with the evidence for each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -12,8 +12,9 @@ from mmground.extractors.base import Extractor
 from mmground.extractors.search.index import BoxIndex, Footage, Look
 from mmground.extractors.search.joining import centres_and_sizes, join_broken
 from mmground.extractors.search.movement import agreement, side_agreement, velocities
-from mmground.extractors.search.nouns import sought_nouns
+from mmground.extractors.search.nouns import mentions, sought_nouns
 from mmground.extractors.trackers import BoTSORT
+from mmground.io.cache import Arrays
 from mmground.registry import EXTRACTORS
 from mmground.structures.detections import Detections
 from mmground.structures.geometry import box_iou
@@ -96,11 +97,13 @@ class TubeSearch(Extractor):
         looks = {look.frame: look for look in footage.looks if shot[0] <= look.frame < shot[1]}
         if not looks:
             return
-        frames, times, nouns = np.array(list(looks)), timeline.edges, sought_nouns(question.parse)
+        frames, times = np.array(list(looks)), timeline.edges
         motions = np.array([look.motion for look in looks.values()], np.float64)
-        found = [self.index.finder.find(look.sight, nouns) for look in looks.values()]
+        found, box_cues = self._detect(list(looks.values()), question.parse)
+        # Labelled with their numbers, boxes can find their cues again once they are in tubelets.
+        numbered = replace(Detections.concatenate(found), labels=np.arange(sum(map(len, found))))
         tubelets = group_tracks(
-            Detections.concatenate(found),
+            numbered,
             np.repeat(frames, list(map(len, found))),
             np.concatenate(self.tracker.link(_relative_to_best(found), times[frames], motions)),
             np.array(shot),
@@ -108,34 +111,40 @@ class TubeSearch(Extractor):
         )
         steps = (np.vstack([motion, (0, 0, 1)]) for motion in motions)
         cameras = np.array(list(accumulate(steps, lambda so_far, step: step @ so_far)))
-        scenes = _scenes_in(timeline.span(*shot), question)
+        scenes = slice(*np.searchsorted(question.scene_times, timeline.span(*shot)))
         for tubelet in join_broken(tubelets, times, self.max_gap_seconds):
             boxes, seen = tubelet.detections.boxes, times[tubelet.frames]
             velocity = velocities(boxes, seen, cameras[np.searchsorted(frames, tubelet.frames)])
-            cues = {
-                "noun": np.log(tubelet.detections.scores),
-                "phrase": self.index.finder.preference(
-                    tubelet.detections.features, question.parse.subject, nouns
-                ),
+            cues = {name: cue[tubelet.detections.labels] for name, cue in box_cues.items()} | {
                 "crop": _crop_cosines(tubelet, looks, question.detail),
-                "scene": scenes(seen),
+                "scene": _filled_in(seen, question.scene_times[scenes], question.scenes[scenes]),
                 "movement": agreement(question.parse.actions, velocity),
                 "side": side_agreement(question.text, boxes, footage.size[0]),
                 "size": np.log(centres_and_sizes(boxes)[1] / np.sqrt(np.prod(footage.size))),
             }
             yield Candidate(**vars(tubelet), cues=cues)
 
+    def _detect(self, looks: list[Look], parse: Parse) -> tuple[list[Detections], Arrays]:
+        """Each frame's boxes, and the detector's cues for all of them in turn."""
+        finder, nouns, others = self.index.finder, sought_nouns(parse), mentions(parse)
+        found = [finder.find(look.sight, nouns) for look in looks]
+        every = Detections.concatenate(found)
+        phrase = finder.preference(every.features, parse.subject, nouns)
+        company = (
+            finder.company(look.sight, part.boxes, others)
+            for look, part in zip(looks, found, strict=True)
+        )
+        return found, {
+            "noun": np.log(every.scores),
+            "phrase": phrase * bool(parse.head),  # "Who" describes nobody.
+            "company": np.concatenate(list(company)),
+        }
+
 
 def _relative_to_best(found: list[Detections]) -> list[Detections]:
     """A detector is far less sure of some nouns than of others, even when it is right."""
     best = max(part.scores.max(initial=1e-6) for part in found)
     return [replace(part, scores=part.scores / best) for part in found]
-
-
-def _scenes_in(shot: Span, question: Question) -> Callable[[np.ndarray], np.ndarray]:
-    """The scenes' cosine at any time, from this shot's own frames; NaN if it has none."""
-    own = slice(*np.searchsorted(question.scene_times, shot))
-    return lambda times: _filled_in(times, question.scene_times[own], question.scenes[own])
 
 
 def _crop_cosines(tubelet: Tubelet, looks: dict[int, Look], text: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Grounding with no training: STPro's steps, with frozen models' scores for its learned ones."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import cast
 
 import numpy as np
@@ -13,8 +13,6 @@ from mmground.structures.rows import Prediction, Row
 from mmground.structures.sentence import Parse
 from mmground.structures.timeline import Timeline
 
-#: The cues that change with what the subject does.
-_ACTION_CUES = ("crop", "scene", "movement")
 #: A candidate shorter than this many seconds loses in proportion; longer ones are all alike.
 _FULL_SECONDS = 3.0
 #: Neither an action, nor what is cut off around it, is shorter than this many seconds.
@@ -30,6 +28,7 @@ class ZeroShot(GroundingModel):
 
     Args:
         weights: For each cue, the log odds that one unit of it is worth.
+        action_weights: The same, for telling when a candidate acts.
         min_contrast: A candidate is cut if the action's log odds are this much higher in a part.
         min_score: Candidates whose noun the detector is less sure of are left out.
     """
@@ -37,12 +36,13 @@ class ZeroShot(GroundingModel):
     def __init__(
         self,
         weights: Mapping[str, float],
+        action_weights: Mapping[str, float],
         min_contrast: float = 2.0,
         min_score: float = 0.05,
         max_windows: int = 10,
     ) -> None:
         super().__init__()
-        self.weights = dict(weights)
+        self.weights, self.action_weights = dict(weights), dict(action_weights)
         self.min_contrast, self.min_score, self.max_windows = min_contrast, min_score, max_windows
 
     def predict(self, batch: Batch) -> list[Prediction]:
@@ -63,22 +63,17 @@ class ZeroShot(GroundingModel):
         scores = [_confidence(rated[0][1]) * np.exp(odds - rated[0][0]) for odds, _ in rated]
         return rank_tubelets(row, timeline, [one for _, one in rated], scores)
 
-    def _evidence(self, candidate: Candidate, names: Iterable[str]) -> np.ndarray:
-        """The log odds of each detection in the candidate's frames."""
-        weighted = [self.weights.get(name, 0) * candidate.cues[name] for name in names]
-        return np.sum(weighted, axis=0)[candidate.seen()]
-
     def _odds(self, candidate: Candidate, timeline: Timeline) -> float:
         start, end = timeline.span(candidate.start_frame, candidate.end_frame)
         brevity = np.log(min((end - start) / _FULL_SECONDS, 1))
-        return float(self._evidence(candidate, candidate.cues).mean() + brevity)
+        return float(_evidence(candidate, self.weights).mean() + brevity)
 
     def _cut_to_action(self, candidate: Candidate, timeline: Timeline) -> Candidate:
         frames = candidate.frames[candidate.seen()]
         # Each detection stands for the frames up to halfway to its neighbours.
         halfway = (frames[:-1] + frames[1:] + 1) // 2
         edges = np.array([candidate.start_frame, *halfway, candidate.end_frame])
-        evidence = self._evidence(candidate, _ACTION_CUES)
+        evidence = _evidence(candidate, self.action_weights)
         first, stop = strongest_run(evidence)
         start, end = timeline.span(edges[first], edges[stop])
         whole = np.ptp(timeline.edges[edges])
@@ -88,6 +83,12 @@ class ZeroShot(GroundingModel):
         if contrast < self.min_contrast:
             return candidate
         return cast(Candidate, candidate.cut(int(edges[first]), int(edges[stop])))
+
+
+def _evidence(candidate: Candidate, weights: Mapping[str, float]) -> np.ndarray:
+    """The log odds of each detection in the candidate's frames."""
+    weighted = [weights.get(name, 0) * cue for name, cue in candidate.cues.items()]
+    return np.sum(weighted, axis=0)[candidate.seen()]
 
 
 def strongest_run(values: np.ndarray) -> tuple[int, int]:
