@@ -12,12 +12,17 @@ from mmground.io.annotations import read_annotations
 from mmground.io.locate import without_extension
 from mmground.io.predictions import prediction_to_json, write_predictions
 from mmground.io.reports import report
+from mmground.io.video import probe
 from mmground.io.video_writer import recipe_for
+from mmground.visualization import contact_sheet, cut_clip, render_video
+from mmground.visualization.sheet import FORMATS
 
 if TYPE_CHECKING:
     from mmground.apis.inferencer import Answer, Grounder
 
-_SHEET_SUFFIXES = (".jpg", ".jpeg", ".png")
+# Of a longer video, only the best moment is rendered, with a lead on each side.
+_WHOLE_RENDER_SECONDS = 300
+_LEAD_SECONDS = 5
 
 
 def split_arguments(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -86,8 +91,8 @@ def _numbered(kind: str, typed: str, count: int) -> list[Path]:
     path = Path(typed).expanduser()
     if kind != "sheet":
         recipe_for(path)
-    elif path.suffix.lower() not in _SHEET_SUFFIXES:
-        raise UserError(f"{path}: a contact sheet is a picture; use {', '.join(_SHEET_SUFFIXES)}.")
+    elif path.suffix.lower() not in FORMATS:
+        raise UserError(f"{path}: a contact sheet is a picture; use {', '.join(FORMATS)}.")
     if count == 1:
         return [path]
     return [path.with_stem(f"{path.stem}-{number}") for number in range(1, count + 1)]
@@ -98,7 +103,7 @@ def _check_outputs(outputs: Sequence[Path], inputs: Iterable[str]) -> None:
     for path in outputs:
         if path.exists() and any(map(path.samefile, sources)):
             raise UserError(f"{path} is one of the inputs. Give the output another name.")
-        if any(source.resolve() == path.resolve().parent for source in sources):
+        if path.resolve().parent in (source.resolve() for source in sources if source.is_dir()):
             raise UserError(f"{path} would join the video's frames. Put it in another folder.")
         folder = next(parent for parent in path.resolve().parents if parent.exists())
         if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
@@ -108,13 +113,16 @@ def _check_outputs(outputs: Sequence[Path], inputs: Iterable[str]) -> None:
 
 
 def _draw(kind: str, answer: "Answer", path: Path) -> None:
-    from mmground import visualization
-
-    video, query = Path(answer.row.vid).expanduser(), answer.row.query
-    if not answer.moments:
+    video, query, found = Path(answer.row.vid).expanduser(), answer.row.query, answer.prediction
+    is_long = probe(video).duration > _WHOLE_RENDER_SECONDS
+    if kind == "sheet":
+        contact_sheet(video, path, query, found)
+    elif kind == "render" and not is_long:
+        render_video(video, path, query, found)
+    elif not answer.moments:
         print(f"Nothing was found for {query!r}, so {path} is not written.", file=sys.stderr)
     elif kind == "cut":
-        visualization.cut_clip(video, path, tuple(answer.prediction.windows[0, :2]))
+        cut_clip(video, path, tuple(found.windows[0, :2]))
     else:
-        draw = visualization.render_video if kind == "render" else visualization.contact_sheet
-        draw(video, path, query, answer.moments[0])
+        start, end = found.windows[0, :2]
+        render_video(video, path, query, found, window=(start - _LEAD_SECONDS, end + _LEAD_SECONDS))

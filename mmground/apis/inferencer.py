@@ -2,12 +2,12 @@
 
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from copy import copy
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mmengine.config import Config
 from mmengine.device import get_device
 
 from mmground.apis import sliding
@@ -24,11 +24,10 @@ from mmground.extractors.video_cache import CachedVideo
 from mmground.extractors.watching import Watcher, reading_step, watched_by
 from mmground.io.predictions import prediction_to_json
 from mmground.io.reports import report
-from mmground.models.moment.base import MomentRetriever
+from mmground.progress import progress_bar
 from mmground.structures.rows import Prediction, Row
 
 DEFAULT_CONFIG = "mmground::zero_shot/cpu.py"
-_BATCH_SIZE = 32
 
 
 class Answer(NamedTuple):
@@ -60,9 +59,7 @@ class Grounder:
     ) -> None:
         stored = read_checkpoint(checkpoint) if checkpoint else None
         if stored and not config:
-            self.config = stored.config.copy()
-            self.config.merge_from_dict(dict(cfg_options or {}))
-            self.config.data_root = str(Path(self.config.data_root).expanduser().absolute())
+            self.config = _changed(stored.config, cfg_options or {})
         else:
             self.config = load_config(config or DEFAULT_CONFIG, options=cfg_options)
         self.model = build_model(self.config)
@@ -106,15 +103,18 @@ class Grounder:
         """
         typed = typed_rows(videos, sentences)
         rows = [replace(row, vid=str(Path(row.vid).expanduser().absolute())) for row in typed]
+        answers = []
         with self._lock, watched_by(progress):
-            front_end = self._sources.front_end(stored=frozenset())
-            dataset = self._prepared(rows, Path.cwd(), front_end)
+            dataset = self._dataset(rows, Path.cwd(), self._sources.front_end(stored=frozenset()))
+            _read_watched(dataset)
+            dataset.prepare()
             if dataset.left_out:
                 raise VideoError("\n".join(dict.fromkeys(dataset.left_out.values())))
-            answers = [
-                Answer(row, found, split_moments(self.model, sample, found))
-                for row, (sample, found) in zip(typed, self._predict(dataset), strict=True)
-            ]
+            check_widths(self.model, dataset)
+            for index, row in enumerate(typed):
+                sample = dataset[index]
+                found = self._predict(dataset, sample)
+                answers.append(Answer(row, found, split_moments(self.model, sample, found)))
         if progress:
             progress(1.0, "Done")
         return answers
@@ -125,57 +125,59 @@ class Grounder:
         A row whose video cannot be used is named on standard error, and gets an empty prediction.
         """
         found: dict[Row, Prediction] = {}
-        left_out: dict[Row, str] = {}
+        causes: list[str] = []
         with self._lock:
-            groups = self._sources.group(rows, folder)
-            front_ends = [self._sources.front_end(stored) for stored in groups]
-            for group, front_end in zip(groups.values(), front_ends, strict=True):
-                dataset = self._prepared(group, folder, front_end)
-                left_out |= dataset.left_out
-                found |= zip(dataset.rows, (one for _, one in self._predict(dataset)), strict=True)
-        causes = list(dict.fromkeys(left_out.values()))
+            datasets = [
+                self._dataset(group, folder, self._sources.front_end(stored))
+                for stored, group in self._sources.group(rows, folder).items()
+            ]
+            for dataset in datasets:
+                dataset.prepare()
+                check_widths(self.model, dataset)
+                found |= self._predict_all(dataset)
+                causes += dict.fromkeys(dataset.left_out.values())
         if not found:
             raise UserError("\n  ".join(["No row can be answered:", *causes[:10]]))
-        report("Rows that get an empty prediction, by cause", causes, one_a_line=True)
+        report("Causes of empty predictions", causes, one_a_line=True)
         seeks_tube = any(prediction.seeks_tube for prediction in found.values())
         return [found.get(row) or Prediction(row.qid, seeks_tube=seeks_tube) for row in rows]
 
-    def _prepared(self, rows: list[Row], folder: Path, front_end: FrontEnd) -> GroundingDataset:
-        steps = pipeline_steps(self.config, training=False)
-        dataset = GroundingDataset(rows, folder, front_end, steps)
-        dataset.text.prepare()
-        # Read here, and not by the data set, so that the watcher hears of it.
-        for vid, seconds in dataset.videos.find_unprepared().items():
-            path = dataset.videos.paths[vid]
-            prompts = {front_end.prompt(row.query): None for row in rows if row.vid == vid}
-            try:
-                with reading_step(f"Reading {path.name}", seconds) as advance:
-                    CachedVideo(path, front_end, list(prompts)).extract(advance)
-            except VideoError as error:
-                dataset.videos.failures[vid] = str(error)
-        dataset.prepare()
-        check_widths(self.model, dataset)
-        return dataset
+    def _dataset(self, rows: list[Row], folder: Path, front_end: FrontEnd) -> GroundingDataset:
+        return GroundingDataset(
+            rows, folder, front_end, pipeline_steps(self.config, training=False)
+        )
 
-    def _predict(self, dataset: GroundingDataset) -> Iterator[tuple[Sample, Prediction]]:
-        for index in range(len(dataset)):
-            sample = dataset[index]
-            slides = isinstance(self.model, MomentRetriever)
-            yield (
-                sample,
-                self._slide(dataset, sample) if slides else predict(self.model, [sample])[0],
-            )
+    def _predict_all(self, dataset: GroundingDataset) -> dict[Row, Prediction]:
+        found, failures = {}, {}
+        with progress_bar("Answering", len(dataset), "sentences") as bar:
+            for index, row in enumerate(dataset.rows):
+                try:
+                    found[row] = self._predict(dataset, dataset[index])
+                except VideoError as error:
+                    failures[row] = str(error)
+                bar.update()
+        dataset.leave_out(failures)
+        return found
 
-    def _slide(self, dataset: GroundingDataset, whole: Sample) -> Prediction:
-        span = whole["offset"], whole["offset"] + whole["duration"]
-        spans = sliding.parts_of(span, self._longest, whole["clip_seconds"])
-        if len(spans) == 1:
-            return predict(self.model, [whole])[0]
-        parts = copy(dataset)
-        parts.rows = [replace(whole["row"], segment=span) for span in spans]
-        found, first_clips = [], []
-        for start in range(0, len(parts), _BATCH_SIZE):
-            samples = [parts[index] for index in range(start, min(start + _BATCH_SIZE, len(parts)))]
-            found += predict(self.model, samples)
-            first_clips += [round(part["offset"] / part["clip_seconds"]) for part in samples]
-        return sliding.merge(found, first_clips)
+    def _predict(self, dataset: GroundingDataset, sample: Sample) -> Prediction:
+        if "clips" in sample and "tubelets" not in sample:
+            return sliding.predict_sliding(self.model, dataset, sample, self._longest)
+        return predict(self.model, [sample])[0]
+
+
+def _changed(config: Config, options: Mapping[str, Any]) -> Config:
+    try:
+        config.merge_from_dict(dict(options))
+    except (LookupError, TypeError) as error:
+        raise UserError(f"The options do not fit the checkpoint's config: {error}") from error
+    config.data_root = str(Path(config.get("data_root", ".")).expanduser().absolute())
+    return config
+
+
+def _read_watched(dataset: GroundingDataset) -> None:
+    """Do the long part of ``dataset.prepare`` where the watcher hears of it."""
+    videos = dataset.videos
+    prompts = list(dict.fromkeys(videos.front_end.prompt(row.query) for row in dataset.rows))
+    for vid, seconds in videos.find_unprepared().items():
+        with reading_step(f"Reading {videos.paths[vid].name}", seconds) as advance:
+            CachedVideo(videos.paths[vid], videos.front_end, prompts).extract(advance)

@@ -2,10 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
 
+from mmground.apis.moments import predict
+from mmground.datasets import GroundingDataset, Sample
+from mmground.models.base import GroundingModel
 from mmground.models.moment.postprocess import rank_windows
 from mmground.structures.rows import Prediction, Span
 
@@ -16,6 +20,25 @@ _TOLERATED = 1.5
 #: Neighbouring parts see the same moment; windows that overlap more than this are one.
 _SAME_MOMENT_IOU = 0.5
 _MAX_WINDOWS = 50
+_BATCH_SIZE = 32
+
+
+def predict_sliding(
+    model: GroundingModel, dataset: GroundingDataset, whole: Sample, longest: float
+) -> Prediction:
+    """The answer to ``whole``, a sample of ``dataset``, from parts of ``longest`` seconds."""
+    clip_seconds = dataset.videos.clips(whole["row"]).clip_seconds
+    spans = parts_of((whole["offset"], whole["offset"] + whole["duration"]), longest, clip_seconds)
+    if len(spans) == 1:
+        return predict(model, [whole])[0]
+    parts = copy(dataset)
+    parts.rows = [replace(whole["row"], segment=span) for span in spans]
+    found, first_clips = [], []
+    for start in range(0, len(parts), _BATCH_SIZE):
+        samples = [parts[index] for index in range(len(parts))[start : start + _BATCH_SIZE]]
+        found += predict(model, samples)
+        first_clips += [round(sample["offset"] / clip_seconds) for sample in samples]
+    return merge(found, first_clips)
 
 
 def parts_of(span: Span, longest: float, clip_seconds: float) -> list[Span]:

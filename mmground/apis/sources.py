@@ -25,7 +25,7 @@ _ADVICE = {
     "clips": "A new video is never given the stored clip features of another by its name. To use "
     "those, name their videos in an annotation file, with --ann.",
     "text": "Stored text features serve only the rows of the config's own annotation files, so "
-    "a new sentence needs the front_end's text encoder.",
+    "any other needs the front_end's text encoder. For the data set's rows, give its --config.",
 }
 
 
