@@ -38,7 +38,7 @@ def predict_sliding(
         samples = [parts[index] for index in range(len(parts))[start : start + _BATCH_SIZE]]
         found += predict(model, samples)
         first_clips += [round(sample["offset"] / clip_seconds) for sample in samples]
-    return merge(found, first_clips)
+    return merge(found, first_clips, clip_seconds)
 
 
 def parts_of(span: Span, longest: float, clip_seconds: float) -> list[Span]:
@@ -53,11 +53,25 @@ def parts_of(span: Span, longest: float, clip_seconds: float) -> list[Span]:
     return [(first, min(first + length, end)) for first in np.unique(starts).tolist()]
 
 
-def merge(parts: Sequence[Prediction], first_clips: Sequence[int]) -> Prediction:
+def merge(
+    parts: Sequence[Prediction], first_clips: Sequence[int], clip_seconds: float
+) -> Prediction:
     """One answer from those to overlapping parts, which begin at the clips ``first_clips``."""
     windows = np.concatenate([part.windows for part in parts])
-    ranked = rank_windows(windows[None, :, :2], windows[None, :, 2], _SAME_MOMENT_IOU, _MAX_WINDOWS)
-    return replace(parts[0], windows=ranked[0], saliency_scores=_mean_saliency(parts, first_clips))
+    scores, saliency = windows[:, 2], _mean_saliency(parts, first_clips)
+    if saliency is not None:
+        scores = scores * _salience(windows[:, :2] / clip_seconds - first_clips[0], saliency)
+    ranked = rank_windows(windows[None, :, :2], scores[None], _SAME_MOMENT_IOU, _MAX_WINDOWS)
+    return replace(parts[0], windows=ranked[0], saliency_scores=saliency)
+
+
+def _salience(clip_spans: np.ndarray, saliency: np.ndarray) -> np.ndarray:
+    """(N,) weights up to 1. A model is sure of some window in every part, whatever the part shows,
+    so only saliency tells parts apart: a weight falls by e for each standard deviation."""
+    firsts = np.minimum(clip_spans[:, 0].astype(int), len(saliency) - 1)
+    stops = np.maximum(np.ceil(clip_spans[:, 1]).astype(int), firsts + 1)
+    means = np.array([saliency[run].mean() for run in map(slice, firsts, stops)])
+    return np.exp((means - means.max(initial=-np.inf)) / (saliency.std() or 1))
 
 
 def _mean_saliency(parts: Sequence[Prediction], first_clips: Sequence[int]) -> np.ndarray | None:

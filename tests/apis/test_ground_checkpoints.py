@@ -135,9 +135,10 @@ def test_parts_cover_the_span_and_overlap(first_clip, length, longest, clip_seco
     assert (ends - starts).max() <= 1.5 * longest + clip_seconds
 
 
-def test_merging_keeps_the_better_of_two_sightings_and_averages_saliency():
-    first = Prediction(0, np.array([[2, 4, 0.6], [0, 1, 0.2]]), np.array([1.0, 1, 1, 1]))
-    second = Prediction(0, np.array([[2, 4.5, 0.9]]), np.array([3.0, 3, 3, 3]))
-    merged = sliding.merge([first, second], first_clips=[10, 12])
-    assert merged.windows.tolist() == [[2, 4.5, 0.9], [0, 1, 0.2]]
-    assert merged.saliency_scores.tolist() == [1, 1, 2, 2, 3, 3]
+def test_merging_keeps_the_better_of_two_sightings_and_favours_salient_clips():
+    first = Prediction(0, np.array([[20, 24, 0.9], [26, 28, 0.6]]), np.array([0.0, 0, 4, 4]))
+    second = Prediction(0, np.array([[25, 28, 0.7]]), np.array([0.0, 0, 1, 1]))
+    merged = sliding.merge([first, second], first_clips=[10, 12], clip_seconds=2)
+    assert merged.saliency_scores.tolist() == [0, 0, 2, 2, 1, 1]
+    dulled = 0.9 * np.exp(-2 / np.sqrt(2 / 3))
+    assert merged.windows == pytest.approx(np.array([[25, 28, 0.7], [20, 24, dulled]]))
