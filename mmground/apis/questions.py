@@ -21,7 +21,7 @@ def typed_rows(videos: Video | Sequence[Video], sentences: str | Sequence[str]) 
     as an annotation file's rows with no qid are: ``clip7_0``, ``clip7_1``.
     """
     listed = [videos] if isinstance(videos, str | os.PathLike) else videos
-    paths = list(map(os.fspath, listed))
+    paths = [os.fspath(video) for video in listed]
     queries = list(map(as_query, sentences if isinstance(sentences, list | tuple) else [sentences]))
     if not (paths and queries):
         raise UserError("Give at least one video and one sentence.")

@@ -8,6 +8,8 @@ from mmground import Grounder
 from mmground.apis.runs import evaluate
 from mmground.engine.config import load_config
 from mmground.errors import UserError, VideoError
+from mmground.io.video import read_frames
+from mmground.io.video_writer import write_video
 
 
 @pytest.fixture(scope="module")
@@ -112,6 +114,15 @@ def test_a_moment_ends_at_a_cut_even_on_a_chunks_edge(grounder, tmp_path, cut):
 def test_a_video_of_one_frame(grounder, tmp_path):
     video = squares_video(tmp_path / "still.mp4", 0.1, crossing)
     assert len(grounder(video, "a square moves left")["pred_tube"]["boxes"]) == 1
+
+
+def test_frames_that_stay_on_screen_for_many_chunks(grounder, video, tmp_path):
+    pictures = [frame.image for frame in read_frames(video, 1, 2)]
+    times = [0, 0.1, 0.2, 7, 7.1, 7.2, 7.3, 15, 15.1, 15.2]
+    write_video(tmp_path / "screen.mp4", zip(times, pictures, strict=True))
+    (moments,) = grounder.ground(tmp_path / "screen.mp4", "a red square")
+    red = [moment.tube for moment in moments if moment.tube.boxes[0, 1] < 20]
+    assert sum(len(tube.boxes) for tube in red) == 10
 
 
 def test_bad_input_is_refused_before_any_work(grounder, video, tmp_path):

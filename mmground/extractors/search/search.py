@@ -107,7 +107,7 @@ class TubeSearch(Extractor):
             np.repeat(frames, list(map(len, found))),
             np.concatenate(self.tracker.link(_relative_to_best(found), times[frames], motions)),
             np.array(shot),
-            frame_step=int(np.diff([shot[0], *frames, shot[1]]).max()) + 1,
+            frame_step=int(np.diff([shot[0] - 1, *frames, shot[1]]).max()),
         )
         steps = (np.vstack([motion, (0, 0, 1)]) for motion in motions)
         cameras = np.array(list(accumulate(steps, lambda so_far, step: step @ so_far)))
