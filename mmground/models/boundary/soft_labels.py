@@ -16,7 +16,7 @@ _CHOICES = {
 # CLIP's best cosine in a video is above this. Dividing by one near or below 0, as other features
 # can give, would let noise outweigh any distance, or turn the order round.
 _LOWEST_PEAK = 0.2
-# Keeps a value that lies on a threshold or on a clip's edge from falling to either side by rounding.
+# Keeps rounding from deciding about a value that lies on the threshold or on a clip's edge.
 _SLACK = 1e-4
 
 
@@ -50,7 +50,7 @@ def covered_clips(windows: Tensor, lengths: Tensor) -> Tensor:
 
 
 def _min_max(values: Tensor, kept: Tensor) -> Tensor:
-    """The kept values stretched to [0, 1] along the last axis; 1 if they are equal, 0 if not kept."""
+    """The kept values stretched to [0, 1] along the last axis, or 1 if equal; the others are 0."""
     low = values.masked_fill(~kept, torch.inf).amin(-1, keepdim=True)
     high = values.masked_fill(~kept, -torch.inf).amax(-1, keepdim=True)
     return torch.where(high > low, (values - low) / (high - low), 1.0).masked_fill(~kept, 0)

@@ -1,0 +1,4 @@
+# Table 4.
+_base_ = ["../qd_detr_qe_charades.py"]
+
+plugin = dict(model=dict(labels=dict(scores="distance")))
