@@ -11,11 +11,18 @@ from mmground.apis.runs import evaluate, train
 from mmground.engine.checkpoint import read_checkpoint, write_checkpoint
 from mmground.engine.config import load_config
 
+#: The learned parts that each control sets to zero. The learned width stays.
+ZEROED = {
+    "Without the generator's ratings": ("trm.generator.relevance",),
+    "Similarity alone": ("trm.generator.relevance", "trm.prior"),
+}
 
-def without_learned_ratings(path: Path) -> Path:
-    """A copy of a checkpoint that keeps its learned width, but rates clips by similarity alone."""
-    stored, copy = read_checkpoint(path), path.with_name("similarity_alone.pth")
-    stored.content["state_dict"]["trm.generator.relevance.weight"].zero_()
+
+def zeroed_copy(path: Path, parts: tuple[str, ...]) -> Path:
+    stored, copy = read_checkpoint(path), path.with_name("control.pth")
+    for name, weight in stored.content["state_dict"].items():
+        if name.startswith(parts):
+            weight.zero_()
     write_checkpoint(copy, stored.content, stored.config, stored.features)
     return copy
 
@@ -35,9 +42,9 @@ def main() -> None:
             with redirect_stdout(sys.stderr):
                 checkpoint = train(config, resume=True)
                 results.setdefault(name, []).append(evaluate(config, checkpoint))
-                if weight:
-                    scores = evaluate(config, without_learned_ratings(checkpoint))
-                    results.setdefault("Similarity alone", []).append(scores)
+                for control, parts in ZEROED.items() if weight else ():
+                    scores = evaluate(config, zeroed_copy(checkpoint, parts))
+                    results.setdefault(control, []).append(scores)
                 config.pipeline.insert(1, {"type": "OtherVideoClips"})
                 results.setdefault(f"{name}, shuffled", []).append(evaluate(config, checkpoint))
     for name, runs in results.items():

@@ -8,6 +8,7 @@ from mmground.models.base import Batch
 from mmground.models.layers.block import LayerSpec
 from mmground.models.tube.mask_generator import MaskGenerator
 from mmground.models.tube.reconstructor import Reconstructor
+from mmground.models.tube.similarity_prior import SimilarityPrior
 from mmground.registry import MODELS
 
 _NARROWEST_MASK = 0.1
@@ -32,8 +33,8 @@ class TemporalReferral(nn.Module):
         max_width: The widest interval, as a share of the video.
         margins: By how much the mask should beat the whole video, and its own complement.
         center_clips: Subtract the video's mean feature, leaving what changes within it.
-        similarity_weight: Above 0, a clip's rating starts from this times its cosine with the
-            pooled ``sentence``, standardised within the video. The two must share a space.
+        similarity_weight: Above 0, a clip's rating starts from this times a SimilarityPrior. The
+            clips and the pooled ``sentence`` must then share a space.
     """
 
     def __init__(
@@ -61,6 +62,7 @@ class TemporalReferral(nn.Module):
         shape = (clip_dim, word_dim, LayerSpec(width, heads, 2 * width, dropout), layers)
         self.generator = MaskGenerator(*shape)
         self.reconstructor = Reconstructor(*shape, vocab_size)
+        self.prior = SimilarityPrior(clip_dim) if similarity_weight else None
 
     def _inputs(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         clips, words = batch["clips"], batch["words"]
@@ -70,11 +72,8 @@ class TemporalReferral(nn.Module):
         return clips, words, batch["words_mask"]
 
     def _propose(self, batch: Batch, inputs: tuple[Tensor, ...]) -> tuple[Tensor, Tensor]:
-        prior = torch.zeros_like(batch["clips"][..., 0])
-        if self.similarity_weight:
-            similarity = (batch["clips"] * batch["sentence"][:, None]).sum(dim=2)
-            prior = self.similarity_weight * F.layer_norm(similarity, prior.shape[1:], eps=1e-8)
-        center, width = self.generator(*inputs, prior)
+        prior = self.prior(batch) if self.prior else torch.zeros_like(batch["clips"][..., 0])
+        center, width = self.generator(*inputs, self.similarity_weight * prior)
         return center, width * self.max_width
 
     def locate(self, batch: Batch) -> Tensor:
@@ -121,4 +120,4 @@ class TemporalReferral(nn.Module):
             "loss_margin": shortfall.sum(dim=0).mean(),
             "center_spread": center.detach().std(correction=0),
             "width": width.detach().mean(),
-        }
+        } | ({"loss_prior": self.prior.loss(batch)} if self.prior else {})

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from mmground.datasets import collate
+from mmground.models.tube.similarity_prior import SimilarityPrior
 from mmground.models.tube.trm import TemporalReferral, gaussian_mask
 
 
@@ -73,3 +74,15 @@ def test_similarity_centres_the_interval_on_the_matching_clip():
     start, end = build(similarity_weight=8.0, max_width=0.3).locate(collate([sample]))[0].tolist()
     assert (start + end) / 2 == pytest.approx(100 + 15, abs=0.01)
     assert 0 < end - start < 6
+
+
+def test_the_prior_learns_where_a_sentence_usually_matches():
+    prior, sentence = SimilarityPrior(2), torch.tensor([[1.0, 0.0]])
+    early = {"sentence": sentence, "clips": torch.tensor([[[1.0, 0.0]] * 3 + [[0.0, 1.0]] * 5])}
+    optimizer = torch.optim.SGD(prior.parameters(), 0.3)
+    for _ in range(30):
+        optimizer.zero_grad()
+        prior.loss(early).backward()
+        optimizer.step()
+    ratings = prior({"sentence": sentence, "clips": torch.ones(1, 8, 2)})[0]
+    assert ratings[:3].min() > 0 > ratings[4:].max()
