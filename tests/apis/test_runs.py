@@ -208,3 +208,33 @@ def test_mixed_precision_trains_on_a_gpu(generated, tmp_path):
 def test_wgdino_has_nothing_to_train():
     with pytest.raises(UserError, match="nothing to train"):
         train(load_config("mmground::stpro/wgdino_custom.py"))
+
+
+def test_vidstg_is_searched_inside_each_segment_and_scored_by_kind(
+    generated, trained_run, tmp_path
+):
+    (generated / "vidor").mkdir()
+    box = {"tid": 0, "bbox": {"xmin": 0, "ymin": 0, "xmax": 192, "ymax": 128}}
+    relations = []
+    for vid, first, last in (("test_0000", 60, 89), ("test_0001", 0, 29)):
+        video = {"fps": 10, "frame_count": 100, "width": 192, "height": 128}
+        boxes = video | {"video_id": vid, "trajectories": [[box]] * 100}
+        (generated / "vidor" / f"{vid}.json").write_text(json.dumps(boxes))
+        relation = {
+            "vid": vid,
+            "used_segment": {"begin_fid": first, "end_fid": last},
+            "temporal_gt": {"begin_fid": first, "end_fid": last + 1},
+            "captions": [{"description": "the man in red waves a flag.", "target_id": 0}],
+            "questions": [{"description": "who waves a flag?", "target_id": 0}],
+        }
+        relations.append(video | relation)
+    (generated / "test.json").write_text(json.dumps(relations))
+    out = tmp_path / "pred.jsonl"
+    scores = evaluate(tiny_config(generated, tmp_path), trained_run / LAST, out)
+    shares = []
+    for line, first in zip(out.read_text().splitlines(), (60, 60, 0, 0), strict=True):
+        tube = json.loads(line)["pred_tube"]
+        assert first <= tube["start_frame"] <= first + 30 - len(tube["boxes"])
+        shares.append(100 * len(tube["boxes"]) / 30)
+    assert scores["m_tIoU-declarative"] == pytest.approx(np.mean(shares[::2]), abs=0.01)
+    assert scores["m_tIoU-interrogative"] == pytest.approx(np.mean(shares[1::2]), abs=0.01)
