@@ -32,13 +32,18 @@ _SIDE = re.compile(
 _CLEAR_SPEED = 0.3
 # Speeds are measured over this long, as one box's jitter would pass for movement.
 _SMOOTHING_SECONDS = 1.0
+# A box within this share of the picture from its edge may be cut off by it.
+_EDGE = 0.02
 
 
-def velocities(boxes: np.ndarray, times: np.ndarray, cameras: np.ndarray) -> np.ndarray:
+def velocities(
+    boxes: np.ndarray, times: np.ndarray, cameras: np.ndarray, picture: tuple[int, int]
+) -> np.ndarray:
     """(N, 3) speeds over the ground, in sizes a second: right, down, and growth.
 
     Args:
         cameras: (N, 3, 3), for each box the picture's motion since any one earlier frame.
+        picture: Its width and height.
     """
     centres, sizes = centres_and_sizes(boxes)
     before = np.searchsorted(times, times - _SMOOTHING_SECONDS / 2)
@@ -48,6 +53,9 @@ def velocities(boxes: np.ndarray, times: np.ndarray, cameras: np.ndarray) -> np.
     zoom = np.hypot(moved[:, 0, 0], moved[:, 1, 0])
     shift = (centres[after] - carried) / sizes[:, None]
     growth = np.log(sizes[after] / sizes[before] / zoom)
+    # A thing that slides out of the picture shrinks without going further away.
+    inside = (np.minimum(boxes[:, :2], picture - boxes[:, 2:]) > _EDGE * min(picture)).all(axis=1)
+    growth *= inside[before] & inside[after]
     seconds = np.maximum(times[after] - times[before], 1e-6)
     return np.column_stack([shift, growth]) / seconds[:, None]
 

@@ -114,7 +114,8 @@ class TubeSearch(Extractor):
         scenes = slice(*np.searchsorted(question.scene_times, timeline.span(*shot)))
         for tubelet in join_broken(tubelets, times, self.max_gap_seconds):
             boxes, seen = tubelet.detections.boxes, times[tubelet.frames]
-            velocity = velocities(boxes, seen, cameras[np.searchsorted(frames, tubelet.frames)])
+            own_cameras = cameras[np.searchsorted(frames, tubelet.frames)]
+            velocity = velocities(boxes, seen, own_cameras, footage.size)
             cues = {name: cue[tubelet.detections.labels] for name, cue in box_cues.items()} | {
                 "crop": _crop_cosines(tubelet, looks, question.detail),
                 "scene": _filled_in(seen, question.scene_times[scenes], question.scenes[scenes]),

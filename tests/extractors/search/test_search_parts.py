@@ -100,8 +100,15 @@ def test_a_box_that_the_camera_follows_moves_over_the_ground():
     times = np.arange(6) / 5
     cameras = np.tile(np.eye(3), (6, 1, 1))
     cameras[:, 0, 2] = -40 * times  # The ground slides left.
-    speeds = velocities(np.tile([10.0, 10, 30, 30], (6, 1)), times, cameras)
+    speeds = velocities(np.tile([10.0, 10, 30, 30], (6, 1)), times, cameras, (100, 100))
     assert speeds == pytest.approx(np.tile([2, 0, 0], (6, 1)))
+
+
+@pytest.mark.parametrize(("left", "growth"), [(10, -np.log(2)), (0, 0)])
+def test_shrinking_means_going_away_except_at_the_pictures_edge(left, growth):
+    boxes = np.array([[left, 10, left + 40, 30], [left, 10, left + 20, 30]], float)
+    speeds = velocities(boxes, np.array([0, 0.5]), np.tile(np.eye(3), (2, 1, 1)), (100, 100))
+    assert speeds[:, 2] == pytest.approx([growth] * 2)
 
 
 def piece(start, stop, left, look):
