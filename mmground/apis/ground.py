@@ -101,7 +101,7 @@ def _numbered(kind: str, typed: str, count: int) -> list[Path]:
 def _check_outputs(outputs: Sequence[Path], inputs: Iterable[str]) -> None:
     sources = [path for path in (Path(name).expanduser() for name in inputs) if path.exists()]
     for path in outputs:
-        if path.exists() and any(map(path.samefile, sources)):
+        if path.resolve().exists() and any(map(path.resolve().samefile, sources)):
             raise UserError(f"{path} is one of the inputs. Give the output another name.")
         if path.resolve().parent in (source.resolve() for source in sources if source.is_dir()):
             raise UserError(f"{path} would join the video's frames. Put it in another folder.")

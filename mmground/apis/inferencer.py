@@ -115,7 +115,7 @@ class Grounder:
                 sample = dataset[index]
                 found = self._predict(dataset, sample)
                 answers.append(Answer(row, found, split_moments(self.model, sample, found)))
-        if progress:
+        if progress is not None:
             progress(1.0, "Done")
         return answers
 

@@ -1,8 +1,11 @@
 """Our checkpoint file: tensors and plain data only, so loading one runs no code."""
 
+import io
 import json
 import pickle
+import sys
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +17,12 @@ from mmground.extractors.front_end import FeatureRecord
 from mmground.io.atomic import atomic_path
 
 FORMAT_VERSION = 1
+#: In a work folder, the weights that scored highest in validation.
+BEST = "best.pth"
 
 #: The top-level config keys that a checkpoint keeps: those that say how to run its model.
 _STORED_KEYS = (
+    "ann_files",
     "data_root",
     "front_end",
     "model",
@@ -47,7 +53,8 @@ class Checkpoint:
     def require_same_run(self, config: Config) -> None:
         """Refuse to resume under a config that describes another model."""
         given = _stored_part(config)
-        changed = [key for key in ("model", "plugin") if self.config.get(key) != given.get(key)]
+        keys = ("model", "pipeline", "plugin")
+        changed = [key for key in keys if self.config.get(key) != given.get(key)]
         changed += ["seed"] * (self.content["meta"].get("seed") != config.randomness.seed)
         if changed:
             raise UserError(
@@ -70,9 +77,10 @@ def _stored_part(config: Config) -> dict[str, Any]:
 
 
 def _require_registered_names(settings: Any, path: Path) -> None:
-    """mmengine would import a dotted ``type``, and so run whatever the file names."""
+    """mmengine would import a ``type`` that names a module, and so run whatever the file names."""
     if isinstance(settings, dict):
-        if not str(settings.get("type", "absent")).isidentifier():
+        name = str(settings.get("type"))
+        if not name.isidentifier() or name in sys.modules or find_spec(name):
             raise UserError(f"{path} names the type {settings['type']!r}, which is not registered.")
         settings = list(settings.values())
     if isinstance(settings, list):
@@ -90,9 +98,11 @@ def write_checkpoint(
         "config": json.dumps(_stored_part(config)),
         "features": json.dumps(features),
     }
-    # Through a file object, a full disk is an OSError that says so.
-    with atomic_path(path) as partial, partial.open("wb") as file:
-        torch.save(content | {"meta": meta}, file)
+    # In memory first: torch reports a full disk as an error in its own code.
+    saved = io.BytesIO()
+    torch.save(content | {"meta": meta}, saved)
+    with atomic_path(path) as partial:
+        partial.write_bytes(saved.getbuffer())
 
 
 def epoch_checkpoints(work_dir: str | Path) -> list[Path]:
@@ -115,6 +125,9 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
         if meta["format_version"] > FORMAT_VERSION:
             raise UserError(f"{path} was written by a later mmground; upgrade to read it.")
         config, features = _parse_config(meta["config"]), json.loads(meta["features"])
+        _require_registered_names(config, path)
+        if not isinstance(content["state_dict"], dict):
+            raise foreign
     except (
         pickle.UnpicklingError,
         RuntimeError,
@@ -124,5 +137,4 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
         ValueError,
     ) as error:
         raise foreign from error
-    _require_registered_names(config, path)
     return Checkpoint(path, content, Config(config), features)

@@ -31,7 +31,7 @@ def reading_step(title: str, seconds: float) -> Iterator[Advance]:
             # A file's header may claim too short a length.
             bar.total = max(bar.total, bar.n + amount)
             bar.update(amount)
-            if watcher and bar.total:
+            if watcher is not None and bar.total:
                 watcher(bar.n / bar.total, title)
 
         yield advance

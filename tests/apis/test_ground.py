@@ -52,6 +52,7 @@ def test_several_answers_number_their_files(run, tmp_path):
     ("arguments", "message"),
     [
         (["a square", "--render", "./two.mp4"], "one of the inputs"),
+        (["a square", "--cut", "absent/../two.mp4"], "one of the inputs"),
         (["a square", "--cut", "link.mp4"], "one of the inputs"),
         (["a square", "--out", "two.mp4"], "named as a video"),
         (["a square", "--render", "x.mp4", "--cut", "x.mp4"], "same name"),

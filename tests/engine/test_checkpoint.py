@@ -1,6 +1,6 @@
-import errno
 import json
 import os
+import resource
 
 import pytest
 import torch
@@ -66,15 +66,15 @@ def test_a_later_format_asks_for_an_upgrade(tmp_path):
         read_checkpoint(save_with_config(tmp_path / "a.pth", {}, version=2))
 
 
-def test_a_full_disk_leaves_the_old_checkpoint_whole(tmp_path, monkeypatch):
-    def fill_disk(content, file):
-        file.write(b"half")
-        raise OSError(errno.ENOSPC, "No space left on device")
-
+def test_a_full_disk_leaves_the_old_checkpoint_whole(tmp_path):
     path = tmp_path / "run" / "a.pth"
     write_checkpoint(path, CONTENT, Config(), {})
-    monkeypatch.setattr(torch, "save", fill_disk)
-    with pytest.raises(OSError, match="No space"):
-        write_checkpoint(path, {"state_dict": {}}, Config(), {})
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            write_checkpoint(path, {"state_dict": {"weight": torch.ones(10**5)}}, Config(), {})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert list(path.parent.iterdir()) == [path]
     assert read_checkpoint(path).content["state_dict"]["weight"].tolist() == [1, 1]

@@ -30,7 +30,12 @@ def contrastive_loss(similarity: Tensor, same_video: Tensor, negatives: int) -> 
 
 @MODELS.register_module()
 class SpatialReferral(nn.Module):
-    """Scores a tubelet by the mean cosine between the query and ``samples`` of its boxes."""
+    """Scores a tubelet by the mean cosine between the query and ``samples`` of its boxes.
+
+    Args:
+        confidence_weight: The power of the detector's confidence in a tubelet's odds. It keeps
+            training from settling on the junk that a low threshold lets through.
+    """
 
     def __init__(
         self,
@@ -42,10 +47,12 @@ class SpatialReferral(nn.Module):
         samples: int = 32,
         temperature: float = 0.1,
         negatives: int = 2,
+        confidence_weight: float = 0.0,
     ) -> None:
         super().__init__()
         self.widths = {"tubelets": box_dim, "subject_words": word_dim}
         self.samples, self.temperature, self.negatives = samples, temperature, negatives
+        self.confidence_weight = confidence_weight
         self.query_encoder = QueryEncoder(word_dim, width, heads, dropout)
         self.project = nn.Sequential(nn.LayerNorm(box_dim), nn.Linear(box_dim, width))
 
@@ -64,15 +71,24 @@ class SpatialReferral(nn.Module):
         features = np.stack([tubelet.sample_features(self.samples) for tubelet in tubelets])
         return self.embed_boxes(features).mean(dim=1)
 
+    def bonus(self, confidences: np.ndarray | list[float]) -> np.ndarray:
+        """What the detector's confidences add to cosines."""
+        return self.confidence_weight * self.temperature * np.log(np.maximum(confidences, 1e-6))
+
+    def score(self, tubelets: Sequence[Tubelet], queries: Tensor) -> Tensor:
+        """(K, B) scores of tubelets for (B, width) queries."""
+        cosines = (self.embed_tubelets(tubelets) @ queries.T).float()
+        return cosines + cosines.new_tensor(self.bonus([t.confidence() for t in tubelets]))[:, None]
+
     def loss(self, batch: Batch) -> dict[str, Tensor]:
         """Every sample must have a tubelet."""
         queries = self.embed_queries(batch)
         counts = [len(own) for own in batch["tubelets"]]
-        embedded = self.embed_tubelets([tubelet for own in batch["tubelets"] for tubelet in own])
-        padded = pad_sequence(list(embedded.split(counts)), batch_first=True)
+        scores = self.score([tubelet for own in batch["tubelets"] for tubelet in own], queries)
+        by_video = list((scores / self.temperature).split(counts))
+        similarity = pad_sequence(by_video, batch_first=True, padding_value=-torch.inf).permute(
+            2, 0, 1
+        )
         vids = np.array([row.vid for row in batch["row"]])
-        padding = queries.new_tensor(np.arange(max(counts)) >= np.c_[counts], dtype=torch.bool)
         same_video = queries.new_tensor(vids[:, None] == vids, dtype=torch.bool)
-        similarity = torch.einsum("id,jkd->ijk", queries, padded).float() / self.temperature
-        similarity = similarity.masked_fill(padding, -torch.inf)
         return {"loss_spatial": contrastive_loss(similarity, same_video, self.negatives)}

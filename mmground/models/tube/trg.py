@@ -7,6 +7,7 @@ from mmground.errors import UserError
 from mmground.models.base import Batch, GroundingModel
 from mmground.models.tube.selection import best_box_of_each_frame, rank_tubelets
 from mmground.registry import MODELS
+from mmground.structures.detections import Detections
 from mmground.structures.rows import Prediction
 from mmground.structures.tubelets import Tubelet, within
 
@@ -60,8 +61,9 @@ class TRG(GroundingModel):
         if not tubelets:
             return [], []
         if self.select == "tubelet":
-            return tubelets, (self.srm.embed_tubelets(tubelets) @ query).tolist()
-        features = np.concatenate([t.detections.features[t.seen()] for t in tubelets])
-        box_scores = (self.srm.embed_boxes(features) @ query).numpy(force=True)
+            return tubelets, self.srm.score(tubelets, query[None])[:, 0].tolist()
+        boxes = Detections.concatenate([t.detections[t.seen()] for t in tubelets])
+        cosines = (self.srm.embed_boxes(boxes.features) @ query).numpy(force=True)
+        box_scores = cosines + self.srm.bonus(boxes.scores)
         joined = best_box_of_each_frame(tubelets, box_scores)
         return [joined], [joined.confidence()]

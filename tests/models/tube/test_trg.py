@@ -94,3 +94,9 @@ def test_frame_selection_may_change_tubelet():
     (found,) = model.predict(collate([sample(SWAPPING)]))
     np.testing.assert_allclose(found.tube.boxes[:, 0], np.linspace(1, 2, 11))
     assert SWAPPING[0].confidence() == pytest.approx(0.9)
+
+
+def test_confidence_multiplies_a_tubelets_odds():
+    srm = SpatialReferral(2, 4, width=8, heads=2, confidence_weight=2)
+    sure, unsure = srm.score([tubelet([0], score=s) for s in (0.6, 0.2)], torch.ones(1, 8))
+    assert ((sure - unsure) / srm.temperature).exp().item() == pytest.approx(9, rel=1e-4)
