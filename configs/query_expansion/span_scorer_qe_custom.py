@@ -1,3 +1,4 @@
 _base_ = ["../span_scorer/span_scorer_custom.py", "../_base_/plugins/query_expansion_small.py"]
 
-plugin = dict(model=dict(temporal=dict(heads=2)))
+# The span scorer averages its words, so joined descriptions would only dilute the query.
+plugin = dict(model=dict(temporal=dict(heads=2), join_texts=False))

@@ -28,6 +28,7 @@ class QueryExpansion(Plugin):
     Args:
         temporal: Arguments of ``GuidedTemporalModel``. None leaves clips and query as they are.
         labels: Arguments of ``BoundaryLabeller``. None leaves the loss out.
+        join_texts: The base model gets the start, the query and the end, not the query alone.
         joint_offset: Where, in a clip's feature, the part that shares the text encoder's space
             starts. With None, similarities come from the model's own projections.
         reduction: "sum" or "mean", over a video's clips. Samples are averaged.
@@ -38,6 +39,7 @@ class QueryExpansion(Plugin):
         width: int,
         temporal: dict | None,
         labels: dict | None,
+        join_texts: bool = True,
         joint_offset: int | None = 0,
         loss_weight: float = 1.0,
         reduction: str = "sum",
@@ -46,6 +48,7 @@ class QueryExpansion(Plugin):
         if reduction not in ("sum", "mean"):
             raise UserError(f"The plug-in's reduction is {reduction!r}; choose 'sum' or 'mean'.")
         self.joint_offset, self.loss_weight, self.reduction = joint_offset, loss_weight, reduction
+        self.join_texts = join_texts
         self.temporal = None if temporal is None else GuidedTemporalModel(width, **temporal)
         self.labeller = None if labels is None else BoundaryLabeller(**labels)
         if self.labeller:
@@ -57,7 +60,8 @@ class QueryExpansion(Plugin):
         if not self.temporal:
             return pairs
         start, end = (pairs.other_texts[name] for name in _TEXTS)
-        clips, text = self.temporal(pairs.video.values, start, pairs.text, end)
+        clips, joined = self.temporal(pairs.video.values, start, pairs.text, end)
+        text = joined if self.join_texts else pairs.text
         return replace(pairs, video=pairs.video.with_values(clips), text=text)
 
     @torch.no_grad()

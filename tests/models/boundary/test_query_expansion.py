@@ -42,6 +42,12 @@ def test_equation_4(a, b):
     assert joined.values.flatten().tolist() == [1, 0, 2, 4]
 
 
+@pytest.mark.parametrize(("join_texts", "words"), [(True, 2 + 4 + 5), (False, 4)])
+def test_the_base_model_gets_the_joined_texts_unless_told_not_to(join_texts, words):
+    model = tiny_retriever("qd_detr", plugin=PLUGIN | dict(join_texts=join_texts))
+    assert model.fuse(model.project(collate([expanded_sample(0)]))).text.lengths == words
+
+
 @pytest.mark.parametrize("reduction", ["sum", "mean"])
 def test_equation_12_counts_real_clips_only(reduction):
     labels = dict(scores="distance", threshold=1.0)
