@@ -7,7 +7,7 @@ from mmengine.config import DictAction
 
 from mmground.apis.convert_lighthouse import convert_lighthouse
 from mmground.engine.config import load_config
-from mmground.errors import UserError
+from mmground.io.command import run_command
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -16,10 +16,9 @@ if __name__ == "__main__":
     parser.add_argument("out", help="the checkpoint to write")
     parser.add_argument("--cfg-options", nargs="+", action=DictAction, metavar="KEY=VALUE")
     args = parser.parse_args()
-    try:
-        convert_lighthouse(
-            load_config(args.config, options=args.cfg_options), args.source, args.out
-        )
-    except (UserError, OSError) as error:
-        print(f"mmground: {error}", file=sys.stderr)
-        sys.exit(2)
+
+    def convert() -> None:
+        config = load_config(args.config, options=args.cfg_options)
+        convert_lighthouse(config, args.source, args.out)
+
+    sys.exit(run_command(convert))

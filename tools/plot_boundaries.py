@@ -1,13 +1,11 @@
 """Plot one row's annotation, pseudo boundaries, soft labels and prediction on a timeline."""
 
 import argparse
-import json
 import sys
-from contextlib import redirect_stdout
 
 from mmground.apis.boundaries import draw_boundaries
 from mmground.engine.config import load_config
-from mmground.errors import UserError
+from mmground.io.command import run_command
 
 
 def main() -> int:
@@ -19,15 +17,12 @@ def main() -> int:
     parser.add_argument("--out", default="boundaries.png", help="a .png, .pdf or .svg file")
     parser.add_argument("--data-root")
     args = parser.parse_args()
-    try:
-        with redirect_stdout(sys.stderr):
-            config = load_config(args.config, args.data_root)
-            drawn = draw_boundaries(config, args.checkpoint, args.split, args.qid, args.out)
-    except (UserError, OSError) as error:
-        print(f"plot_boundaries: {error}", file=sys.stderr)
-        return 2
-    print(json.dumps(drawn))
-    return 0
+
+    def draw() -> dict:
+        config = load_config(args.config, args.data_root)
+        return draw_boundaries(config, args.checkpoint, args.split, args.qid, args.out)
+
+    return run_command(draw)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,7 @@
 """Have an LLM rate a config's query expansions for relevance and consistency, from 0 to 5."""
 
 import argparse
-import json
 import sys
-from contextlib import redirect_stdout
 from statistics import fmean
 from typing import Any
 
@@ -12,6 +10,7 @@ from mmground.errors import UserError
 from mmground.extractors.language import EndpointLLM, LocalLLM
 from mmground.extractors.language.rater import ExpansionRater, Rating, similar_pairs
 from mmground.io.annotations import read_annotations
+from mmground.io.command import run_command
 
 
 def rate(args: argparse.Namespace) -> dict[str, Any]:
@@ -41,14 +40,7 @@ def main() -> int:
     parser.add_argument("--pairs", type=int, default=100)
     parser.add_argument("--data-root")
     args = parser.parse_args()
-    try:
-        with redirect_stdout(sys.stderr):
-            result = rate(args)
-    except (UserError, OSError) as error:
-        print(f"rate_expansions: {error}", file=sys.stderr)
-        return 2
-    print(json.dumps(result))
-    return 0
+    return run_command(lambda: rate(args))
 
 
 if __name__ == "__main__":

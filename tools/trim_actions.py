@@ -1,11 +1,11 @@
 """Trim each test sentence's first or last action, and count which way TRM's interval moves."""
 
 import argparse
-import json
+import sys
 
 from mmground.apis.action_trimming import trim_actions
 from mmground.engine.config import load_config
-from mmground.errors import UserError
+from mmground.io.command import run_command
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -13,7 +13,8 @@ if __name__ == "__main__":
     parser.add_argument("checkpoint")
     parser.add_argument("--data-root", metavar="DIR")
     args = parser.parse_args()
-    try:
-        print(json.dumps(trim_actions(load_config(args.config, args.data_root), args.checkpoint)))
-    except UserError as error:
-        parser.exit(2, f"{error}\n")
+
+    def trim() -> dict:
+        return trim_actions(load_config(args.config, args.data_root), args.checkpoint)
+
+    sys.exit(run_command(trim))

@@ -9,9 +9,7 @@ from mmground.extractors.encoders.base import ClipEncoder
 from mmground.io.cache import Arrays
 from mmground.io.video import Frame
 from mmground.structures.detections import Detections
-
-# Frame times are rounded by their container; closer than this, two times are the same.
-_SAME_TIME = 1e-3
+from mmground.structures.timeline import SAME_TIME
 
 
 class TimelineTap:
@@ -76,7 +74,7 @@ class ClipTap:
         self.last = frame
         spacing = self.encoder.clip_seconds / self.encoder.frames_per_clip
         picture = None
-        while (self.taken + 0.5) * spacing < frame.end_time - _SAME_TIME:
+        while (self.taken + 0.5) * spacing < frame.end_time - SAME_TIME:
             picture = self.encoder.picture(frame) if picture is None else picture
             self._take(picture)
 
@@ -93,7 +91,7 @@ class ClipTap:
         self.pictures = []
 
     def finish(self) -> Arrays:
-        clips = max(1, np.ceil((self.last.end_time - _SAME_TIME) / self.encoder.clip_seconds))
+        clips = max(1, np.ceil((self.last.end_time - SAME_TIME) / self.encoder.clip_seconds))
         picture = self.encoder.picture(self.last)
         while self.taken < clips * self.encoder.frames_per_clip:
             self._take(picture)

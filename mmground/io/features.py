@@ -11,13 +11,10 @@ from typing import IO, Any
 import numpy as np
 
 from mmground.errors import VideoError
+from mmground.io.locate import without_extension
 
 #: The most numbers in one array: 2 GB as float32, or 36 hours of 4096-d features a second.
 MAX_VALUES = 2**29
-VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".gif"}
-    | {".mpg", ".mpeg", ".flv", ".wmv", ".ogv", ".3gp", ".mxf"}
-)
 _DAMAGE = (
     OSError,
     ValueError,
@@ -89,9 +86,7 @@ def _spellings(name: str) -> list[str]:
     stays_inside = not path.is_absolute() and ".." not in path.parts
     spellings = []
     for place in [path] * stays_inside + [PurePosixPath(path.name)]:
-        spellings.append(str(place))
-        if place.suffix.lower() in VIDEO_SUFFIXES:
-            spellings.append(str(place.with_suffix("")))
+        spellings += [str(place), without_extension(str(place))]
     return list(dict.fromkeys(spellings))
 
 

@@ -1,5 +1,6 @@
 """A decoded frame, and its conversion to the picture that a player shows."""
 
+import math
 import threading
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -95,6 +96,12 @@ class Frame:
     def image(self) -> np.ndarray:
         """The full-size picture, (height, width, 3) uint8 RGB. Do not write to it."""
         return self.resized(self.width, self.height)
+
+    def crop(self, box: np.ndarray) -> np.ndarray:
+        """The pixels that a box inside the picture touches; at least one."""
+        left, top = min(int(box[0]), self.width - 1), min(int(box[1]), self.height - 1)
+        right, bottom = max(math.ceil(box[2]), left + 1), max(math.ceil(box[3]), top + 1)
+        return self.image[top:bottom, left:right]
 
     def resized(self, width: int, height: int, grey: bool = False) -> np.ndarray:
         """The picture scaled while it is converted: (height, width, 3), or 2-D if ``grey``."""

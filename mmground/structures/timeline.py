@@ -6,6 +6,9 @@ import numpy as np
 
 from mmground.structures.rows import Span
 
+#: Frame times are rounded by their container; closer than this, two times are the same.
+SAME_TIME = 1e-3
+
 
 @dataclass(frozen=True, eq=False)
 class Timeline:

@@ -84,7 +84,7 @@ class MotFile(Detector):
         found = [self._boxes_of(frame) for frame in frames]
         if self.encoder is not None:
             crops = [
-                _crop(frame.image, box)
+                frame.crop(box)
                 for frame, part in zip(frames, found, strict=True)
                 for box in part.boxes
             ]
@@ -103,8 +103,3 @@ class MotFile(Detector):
         no_features = np.empty((len(boxes), 0), np.float32)
         visible = np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(axis=1))
         return Detections(boxes, self.rows.scores[own], labels, no_features)[visible]
-
-
-def _crop(image: np.ndarray, box: np.ndarray) -> np.ndarray:
-    left, top, right, bottom = box.tolist()
-    return image[int(top) : math.ceil(bottom), int(left) : math.ceil(right)]
