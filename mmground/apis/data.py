@@ -10,13 +10,15 @@ from mmengine.config import Config
 from mmengine.logging import print_log
 
 from mmground.datasets import GroundingDataset
+from mmground.datasets.text_store import TextStore
 from mmground.engine.checkpoint import Checkpoint
-from mmground.engine.config import build_front_end, pipeline_steps
-from mmground.engine.distributed import PatientBarrier
+from mmground.engine.config import build_front_end, building, pipeline_steps
+from mmground.engine.distributed import PatientBarrier, share_cached_work
 from mmground.errors import UserError
 from mmground.extractors.front_end import FrontEnd
 from mmground.io.annotations import Annotations, read_annotations
 from mmground.registry import DATASETS
+from mmground.structures.rows import Row
 
 #: As ``vocabulary``: the most frequent head nouns of the training sentences.
 HEAD_NOUNS = "head_nouns"
@@ -41,7 +43,7 @@ class Split:
 
 
 def ann_path(config: Config, split: str) -> Path:
-    if not config.get("ann_files", {}).get(split):
+    if not (config.get("ann_files") or {}).get(split):
         raise UserError(f"The config has no '{split}' file: set ann_files.{split}.")
     return Path(config.data_root, config.ann_files[split])
 
@@ -71,7 +73,9 @@ def _head_nouns(config: Config, front_end: FrontEnd) -> list[str]:
     if not front_end.parser:
         raise UserError(f"vocabulary={HEAD_NOUNS!r} needs a front_end.parser.")
     rows = read_annotations(ann_path(config, "train"), labels=False).rows
-    heads = Counter(parse.head for parse in front_end.parser.parse([row.query for row in rows]))
+    queries = [row.query for row in rows]
+    share_cached_work(front_end.parser.parse, queries)
+    heads = Counter(parse.head for parse in front_end.parser.parse(queries))
     del heads[""]
     return sorted(head for head, _ in heads.most_common(_MAX_HEAD_NOUNS)) or ["person"]
 
@@ -99,21 +103,20 @@ def open_split(config: Config, name: str, front_end: FrontEnd) -> Split:
     With ``train_on_labels=False`` the training file's labels are not even read.
     """
     path, training = ann_path(config, name), name == "train"
-    steps = pipeline_steps(config, training)
-    annotations = read_annotations(path, labels=not training or config.get("train_on_labels", True))
-    dataset = DATASETS.build(
-        {"type": "GroundingDataset", **config.get("dataset", {})},
-        default_args={
-            "rows": annotations.rows,
-            "folder": path.parent,
-            "front_end": front_end,
-            "pipeline": steps,
-        },
-    )
-    if training and config.get("train_on_labels", True):
-        dataset.leave_out(
-            {row: "no window to learn from" for row in dataset.rows if not row.windows}
+    supervised = training and config.get("train_on_labels", True)
+    annotations = read_annotations(path, labels=supervised or not training)
+    with building("dataset or pipeline"):
+        dataset = DATASETS.build(
+            {"type": "GroundingDataset", **config.get("dataset", {})},
+            default_args={
+                "rows": annotations.rows,
+                "folder": path.parent,
+                "front_end": front_end,
+                "pipeline": pipeline_steps(config, training),
+            },
         )
+    if supervised:
+        dataset.require_windows()
     return Split(name, path, annotations, dataset)
 
 
@@ -130,12 +133,30 @@ def _require_enough(config: Config, split: Split) -> None:
     )
 
 
+def _require_own_text_features(splits: Sequence[Split], folder: str) -> None:
+    """Stored text features are found by qid, which two files may both count from 0."""
+    first_seen: dict[str, tuple[Path, Row]] = {}
+    for split in splits:
+        for row in split.annotations.rows:
+            path, first = first_seen.setdefault(str(row.qid), (split.path, row))
+            if first.query != row.query:
+                raise UserError(
+                    f"qid {row.qid} is one sentence in {path} and another in {split.path}, but "
+                    f"both would read the same file in {folder}. Give each row its own qid, or "
+                    "set stored_features.text=None to encode the sentences."
+                )
+
+
 def prepare_splits(config: Config, names: Sequence[str], front_end: FrontEnd) -> list[Split]:
     """Open the splits and fill the cache for them. Ranks share the work."""
     barrier = PatientBarrier()
     splits = [open_split(config, name, front_end) for name in names]
     for split in splits:
         _require_enough(config, split)
+    if front_end.stored_text:
+        _require_own_text_features(splits, front_end.stored_text.folder)
+    rows = [row for split in splits for row in split.dataset.text.rows]
+    share_cached_work(lambda share: TextStore(share, front_end).prepare(), rows)
     for split in splits:
         split.dataset.prepare()
         _require_enough(config, split)

@@ -10,8 +10,8 @@ from mmground.engine.distributed import start_process_group
 
 def _split_names(config: Config) -> list[str]:
     """One name for each file; a model with nothing to train needs only the test file."""
-    names = [name for name, file in config.ann_files.items() if file]
-    names = names if config.get("train_cfg") else ["test"]
+    names = [name for name, file in (config.get("ann_files") or {}).items() if file]
+    names = names if names and config.get("train_cfg") else ["test"]
     return list({ann_path(config, name): name for name in reversed(names)}.values())[::-1]
 
 

@@ -53,6 +53,20 @@ def _feature_problem(row: Row, clips: Clips, usual_width: int) -> str | None:
     return _length_problem(row, _covered(clips), slack=2 * clips.clip_seconds)
 
 
+def find_unlearnable(rows: Sequence[Row], videos: VideoStore) -> dict[Row, str]:
+    """The rows with no window in the stretch that their clips cover, each with the cause."""
+    problems = {}
+    for row in rows:
+        start, end = row.segment or (0, np.inf)
+        end = min(end, videos.clips(row).duration)
+        if not any(max(first, start) < min(last, end) for first, last in row.windows):
+            problems[row] = (
+                f"no window lies between {start:g} s and {end:g} s of {row.vid}. Correct the row's "
+                "times or, for stored features, the config's clip_seconds."
+            )
+    return problems
+
+
 def find_mismatches(rows: Sequence[Row], videos: VideoStore) -> dict[Row, str]:
     """The rows that do not fit their video or its stored features, each with the cause."""
     problems: list[tuple[Row, str | None]] = []

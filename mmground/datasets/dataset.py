@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch.utils.data import Dataset
 
-from mmground.datasets.checks import find_mismatches
+from mmground.datasets.checks import find_mismatches, find_unlearnable
 from mmground.datasets.text_store import TextStore
 from mmground.datasets.video_store import VideoStore
 from mmground.extractors.front_end import FrontEnd
@@ -56,6 +56,7 @@ class GroundingDataset(Dataset):
         self.rows = list(rows)
         self.left_out: dict[Row, str] = {}
         self.metainfo: dict[str, Any] = {}
+        self._needs_windows = False
         self.videos = VideoStore(rows, front_end, folder)
         self._leave_out_failed_videos()
         self.text = TextStore(self.rows, front_end)
@@ -70,19 +71,32 @@ class GroundingDataset(Dataset):
         failures = self.videos.failures
         self.leave_out({row: failures[row.vid] for row in self.rows if row.vid in failures})
 
+    def require_windows(self) -> None:
+        """Keep only rows with a window to learn from: any now, and one in the clips once read."""
+        self._needs_windows = True
+        self.leave_out({row: "no window to learn from" for row in self.rows if not row.windows})
+
+    def _leave_out_misfits(self) -> None:
+        self.leave_out(find_mismatches(self.rows, self.videos))
+        if self._needs_windows and self.videos.front_end.clip_source:
+            self.leave_out(find_unlearnable(self.rows, self.videos))
+
     def prepare(self) -> None:
         """Fill the cache, and leave out the rows whose video or features cannot be used."""
         self.text.prepare()
+        self.leave_out(self.text.failures)
         self.videos.prepare()
         self._leave_out_failed_videos()
-        self.leave_out(find_mismatches(self.rows, self.videos))
+        self._leave_out_misfits()
 
     def check(self) -> None:
         """Leave out what ``prepare`` would, as far as that shows without reading whole videos."""
+        self.text.load_stored()
+        self.leave_out(self.text.failures)
         self.videos.find_unprepared()
         self._leave_out_failed_videos()
         if not self.videos.front_end.reads_videos:
-            self.leave_out(find_mismatches(self.rows, self.videos))
+            self._leave_out_misfits()
 
     def clip_counts(self) -> np.ndarray:
         """For each row, how many clips its video has; what samplers group rows by."""
@@ -113,6 +127,7 @@ class GroundingDataset(Dataset):
             "query": self.query_of(draw),
             "_draw": draw,
             "_rng": np.random.default_rng([*draw.seed, draw.row, *(draw.actions or ())]),
+            "_rows": self.rows,
             "_videos": self.videos,
             "_text": self.text,
         }

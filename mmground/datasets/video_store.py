@@ -1,5 +1,6 @@
 """The features of the videos that a list of rows names."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -72,6 +73,8 @@ class VideoStore:
         lengths: dict[str, float] = {}
 
         def look_up(vid: str) -> None:
+            if not os.access(self.paths[vid], os.R_OK):
+                raise VideoError(f"{self.paths[vid]}: you may not read it. Change its permissions.")
             video = CachedVideo(self.paths[vid], self.front_end, list(self._prompts[vid]))
             self._videos[vid] = video
             if not video.is_ready():
@@ -103,9 +106,12 @@ class VideoStore:
             self._for_each(list(lengths), lambda vid: extract(vid, wait=True))
 
     def _remember(self, key: tuple, read: Callable[[], Any]) -> Any:
-        if key not in self._memory:
-            self._memory[key] = read()
-        return self._memory[key]
+        if key in self._memory:
+            return self._memory[key]
+        value = read()
+        if _bytes(value) <= self._memory.maxsize:
+            self._memory[key] = value
+        return value
 
     def _clip_features(self, vid: str) -> np.ndarray:
         def read() -> np.ndarray:
@@ -116,16 +122,18 @@ class VideoStore:
         return self._remember(("clips", vid), read)
 
     def clips(self, row: Row) -> Clips:
-        assert self.front_end.clip_source, "The front_end has no clips."
-        features = self._clip_features(row.vid)
-        clip_seconds = float(self.front_end.clip_source.clip_seconds)
+        source = self.front_end.clip_source or self.front_end.require("clips")
+        features, clip_seconds = self._clip_features(row.vid), float(source.clip_seconds)
         duration = self.timeline(row).duration if self.front_end.reads_videos else row.duration
         return Clips(features, clip_seconds, float(duration or len(features) * clip_seconds))
 
     def timeline(self, row: Row) -> Timeline:
+        if not self.front_end.reads_videos:
+            self.front_end.require("detector")
         return self._remember(("timeline", row.vid), self._videos[row.vid].timeline)
 
     def tubelets(self, row: Row) -> list[Tubelet]:
         """The whole video's candidates for this row."""
+        self.front_end.require("detector")
         prompt, video = self.front_end.prompt(row.query), self._videos[row.vid]
         return self._remember(("tubelets", row.vid, prompt), lambda: video.tubelets(prompt))

@@ -1,8 +1,10 @@
 """Reading a config, and joining its top-level keys into the parts that get built."""
 
+import difflib
 import glob
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,51 @@ from mmground.registry import EXTRACTORS, MODELS
 from mmground.upstream.config_paths import PREFIX, shipped_config
 
 _DATA_ROOT = "{data_root}"
+_HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".he5")
+
+#: Every top-level key that something reads. docs/configs.md describes them.
+_KEYS = (
+    *("data_root", "ann_files", "data_help", "vocabulary", "stored_features", "dataset"),
+    *("front_end", "model", "pipeline", "train_pipeline", "train_on_labels", "plugin"),
+    *("train_dataloader", "val_dataloader", "test_dataloader", "metric", "max_unusable_share"),
+    *("optim_wrapper", "param_scheduler", "train_cfg", "randomness", "load_from", "compile"),
+    *("default_hooks", "custom_hooks", "custom_imports", "visualizer", "log_processor"),
+    *("log_level", "work_dir"),
+)
+#: The keys inside those that no constructor gets to check.
+_INNER_KEYS = {
+    "ann_files": ("train", "val", "test"),
+    "stored_features": ("clips", "text"),
+    "plugin": ("model", "front_end", "pipeline", "train_pipeline"),
+}
+
+
+@contextmanager
+def building(key: str) -> Iterator[None]:
+    """Report what goes wrong in the block as a mistake in the config's ``key``."""
+    try:
+        yield
+    except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise UserError(f"Cannot build the config's {key}: {error}") from error
+
+
+def _require_known(keys: Iterable[str], known: Sequence[str], prefix: str = "") -> None:
+    for key in keys:
+        if key not in known:
+            meant = difflib.get_close_matches(key, known, n=1) or known
+            raise UserError(f"Nothing reads the setting {prefix}{key}. Try {', '.join(meant)}.")
+
+
+def apply_options(config: Config, options: Mapping[str, Any]) -> None:
+    """Change values by dotted key, and refuse a key that would be silently ignored."""
+    _require_known((key.partition(".")[0] for key in options), _KEYS)
+    with building("options"):
+        config.merge_from_dict(dict(options))
+        # A config file may have variables of its own, but not ones that look like slips.
+        slips = (key for key in config if difflib.get_close_matches(key, _KEYS, cutoff=0.88))
+        _require_known(slips, _KEYS)
+        for key, known in _INNER_KEYS.items():
+            _require_known(config.get(key) or {}, known, f"{key}.")
 
 
 def load_config(
@@ -30,15 +77,19 @@ def load_config(
         raise UserError(f"There is no config at {name}. Ours are in {shipped_config('')}.")
     try:
         config = Config.fromfile(path, import_custom_modules=False, lazy_import=False)
-        config.merge_from_dict(dict(options or {}))
+        apply_options(config, options or {})
         if config.get("custom_imports"):
             folders = map(str, (path.parent.absolute(), Path.cwd()))
             sys.path += [folder for folder in folders if folder not in sys.path]
             import_modules_from_strings(**config.custom_imports)
+    except UserError as error:
+        raise UserError(f"{name}: {error}") from error
     except Exception as error:  # A config is a program, so anything can go wrong in it.
         raise UserError(f"Cannot read the config {name}: {error.__cause__ or error!r}") from error
-    config.data_root = str(Path(data_root or config.get("data_root", ".")).expanduser().absolute())
-    config.work_dir = str(work_dir or config.get("work_dir") or Path("work_dirs", path.stem))
+    data_root = data_root or config.get("data_root", ".")
+    config.data_root = str(Path(str(data_root)).expanduser().absolute())
+    work_dir = work_dir or config.get("work_dir") or Path("work_dirs", path.stem)
+    config.work_dir = str(Path(str(work_dir)).expanduser())
     return config
 
 
@@ -50,12 +101,19 @@ def _fill_data_root(value: Any, root: str) -> Any:
     return value.replace(_DATA_ROOT, root) if isinstance(value, str) else value
 
 
-def _expand_sources(patterns: list[str], root: str) -> list[str]:
-    """Expand ``*`` in name order. Lighthouse's ``*_text`` folders hold no clips."""
+def _holds_clips(path: Path) -> bool:
+    """Not Lighthouse's ``*_text`` folders, nor an archive or what unpacking one leaves."""
+    if path.is_dir():
+        return not path.name.endswith(("_text", "__MACOSX"))
+    return path.suffix.lower() in _HDF5_SUFFIXES
+
+
+def _expand_sources(patterns: str | list[str], root: str) -> list[str]:
+    """Expand ``*`` in name order."""
     sources = []
-    for pattern in patterns:
+    for pattern in [patterns] if isinstance(patterns, str) else patterns:
         found = sorted(glob.glob(_fill_data_root(pattern, glob.escape(root))))  # noqa: PTH207
-        clips = [path for path in found if not path.endswith("_text")]
+        clips = [path for path in found if _holds_clips(Path(path))]
         sources += clips or [_fill_data_root(pattern, root)]
     return sources
 
@@ -64,13 +122,7 @@ def _plugin(config: Config, part: str) -> Any:
     return (config.get("plugin") or {}).get(part)
 
 
-def _build(registry: Any, settings: Mapping[str, Any], key: str) -> Any:
-    try:
-        return registry.build(dict(settings))
-    except (KeyError, TypeError) as error:
-        raise UserError(f"Cannot build the config's '{key}': {error}") from error
-
-
+@building("front_end or stored_features")
 def build_front_end(config: Config) -> FrontEnd:
     """``front_end``, with ``vocabulary``, ``stored_features`` and the plug-in's part."""
     root = config.get("data_root", ".")
@@ -83,14 +135,15 @@ def build_front_end(config: Config) -> FrontEnd:
         sources = _expand_sources(stored["clips"]["sources"], root)
         parts["stored_clips"] = {"type": "StoredClips", **stored["clips"], "sources": sources}
     settings = {"type": "FrontEnd", "vocabulary": config.get("vocabulary"), **parts}
-    return _build(EXTRACTORS, settings, "front_end")
+    return EXTRACTORS.build(settings)
 
 
+@building("model")
 def build_model(config: Config) -> Any:
     """``model``, with the plug-in's part if there is one."""
     plugin = _plugin(config, "model")
     settings = config.model.to_dict() | ({"plugin": plugin.to_dict()} if plugin else {})
-    return _build(MODELS, settings, "model")
+    return MODELS.build(settings)
 
 
 def pipeline_steps(config: Config, training: bool) -> list[dict]:

@@ -1,11 +1,14 @@
 """Starting the process group, and waiting in it."""
 
 import os
+from collections.abc import Callable, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
-from mmengine.dist import init_dist, is_distributed
+from mmengine.dist import get_dist_info, init_dist, is_distributed
+
+T = TypeVar("T")
 
 
 def start_process_group() -> str:
@@ -36,3 +39,12 @@ class PatientBarrier:
     def wait(self) -> None:
         if self.group is not None:
             torch.distributed.barrier(self.group)
+
+
+def share_cached_work(work: Callable[[Sequence[T]], object], items: Sequence[T]) -> None:
+    """Have each of several ranks fill the cache for its share of ``items``, and wait for all."""
+    rank, world_size = get_dist_info()
+    if world_size > 1:
+        barrier = PatientBarrier()
+        work(items[rank::world_size])
+        barrier.wait()

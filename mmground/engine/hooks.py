@@ -1,6 +1,7 @@
 """Default hooks that take the place of mmengine's of the same names."""
 
 import math
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,15 @@ from mmengine import hooks
 from mmengine.dist import master_only
 from mmengine.runner import Runner
 
-from mmground.engine.checkpoint import epoch_checkpoints, read_checkpoint
+from mmground.engine.checkpoint import BEST, epoch_checkpoints, read_checkpoint
 from mmground.errors import UserError
 from mmground.io.atomic import atomic_path
 from mmground.registry import HOOKS
 
 # mmengine copies a scalar's whole history for each new value.
 _HISTORY_LENGTH = 1000
+# QVHighlights' report has some 70 scores by window length, rating level and further thresholds.
+_DETAILED_SCORE = re.compile(r"-(short|middle|long|Good|Fair)$|@0\.(55|65?|85?|95?)$")
 
 
 @HOOKS.register_module()
@@ -57,6 +60,16 @@ class RuntimeInfoHook(hooks.RuntimeInfoHook):
         for history in scalars.values():
             history.max_length = _HISTORY_LENGTH
 
+    def after_val_epoch(self, runner: Runner, metrics: dict[str, float] | None = None) -> None:
+        super().after_val_epoch(runner, _main_scores(metrics or {}))
+
+    def after_test_epoch(self, runner: Runner, metrics: dict[str, float] | None = None) -> None:
+        super().after_test_epoch(runner, _main_scores(metrics or {}))
+
+
+def _main_scores(scores: dict[str, float]) -> dict[str, float]:
+    return {name: score for name, score in scores.items() if not _DETAILED_SCORE.search(name)}
+
 
 @HOOKS.register_module()
 class CheckpointHook(hooks.Hook):
@@ -80,7 +93,7 @@ class CheckpointHook(hooks.Hook):
         self.best_score = -math.inf
 
     def before_train(self, runner: Runner) -> None:
-        best = Path(runner.work_dir, "best.pth")
+        best = Path(runner.work_dir, BEST)
         if best.exists():
             self.best_score = read_checkpoint(best).content["meta"]["score"]
 
@@ -105,4 +118,4 @@ class CheckpointHook(hooks.Hook):
         if metrics[self.save_best] > self.best_score:
             self.best_score = float(metrics[self.save_best])
             meta = {"epoch": runner.epoch, "score": self.best_score}
-            runner.save_checkpoint(runner.work_dir, "best.pth", save_optimizer=False, meta=meta)
+            runner.save_checkpoint(runner.work_dir, BEST, save_optimizer=False, meta=meta)

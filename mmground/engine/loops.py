@@ -9,6 +9,7 @@ import torch
 from mmengine.dist import get_rank
 from mmengine.runner import EpochBasedTrainLoop
 
+from mmground.errors import UserError
 from mmground.registry import LOOPS
 
 
@@ -18,6 +19,14 @@ class EpochTrainLoop(EpochBasedTrainLoop):
 
     _epoch: int
     _iter: int
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if min(self.max_epochs, self.val_interval) < 1:
+            raise UserError(
+                "train_cfg needs at least one epoch, and a val_interval from 1 up. To train "
+                "without validation, set ann_files.val=None."
+            )
 
     def state_dict(self) -> dict[str, Any]:
         """What, besides the epoch, a resumed loop needs. Plain data only."""

@@ -9,6 +9,7 @@ from mmengine.model import MMDistributedDataParallel, is_model_wrapper
 from mmengine.runner import Runner
 
 from mmground.engine.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
+from mmground.engine.config import building
 from mmground.errors import UserError
 from mmground.extractors.front_end import FeatureRecord
 
@@ -25,6 +26,11 @@ class GroundingRunner(Runner):
     @property
     def bare_model(self) -> Any:
         return self.model.module if is_model_wrapper(self.model) else self.model
+
+    # The Runner builds these only once training starts.
+    build_train_loop = building("train_cfg")(Runner.build_train_loop)
+    build_optim_wrapper = building("optim_wrapper")(Runner.build_optim_wrapper)
+    build_param_scheduler = building("param_scheduler")(Runner.build_param_scheduler)
 
     def wrap_model(self, model_wrapper_cfg: dict | None, model: torch.nn.Module) -> torch.nn.Module:
         model = model.to(get_device())

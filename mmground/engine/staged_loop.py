@@ -79,6 +79,11 @@ class StagedTrainLoop(EpochTrainLoop):
         self.stages: list[Stage] = []
         end_epoch = 0
         for phase in [Phase(name, **settings) for name, settings in phases.items() if settings]:
+            if getattr(runner.bare_model, phase.name, None) is None:
+                raise UserError(
+                    f"The model has no {phase.name} to train. Correct the name, or set "
+                    f"train_cfg.phases.{phase.name}=None."
+                )
             for number in range(1, phase.stages + 1):
                 end_epoch += phase.epochs
                 self.stages.append(Stage(phase, number, end_epoch))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from mmengine.dist import all_gather_object, broadcast_object_list, is_main_process
@@ -26,7 +27,7 @@ class GroundingMetric(BaseMetric):
 
     default_prefix = ""
 
-    def __init__(self, annotations: Annotations, out: str | None = None) -> None:
+    def __init__(self, annotations: Annotations, out: Path | None = None) -> None:
         super().__init__()
         self.annotations = annotations
         self.out = out

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from pathlib import Path
+from textwrap import shorten
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from mmground.errors import UserError
@@ -84,14 +85,18 @@ def _hub_model_available(name: str) -> bool:
 
 
 def load_pretrained(loader: Any, name: str, **options: Any) -> Any:
-    """``loader.from_pretrained(name)``; a model comes in eval mode, on the GPU if there is one."""
+    """``loader.from_pretrained(name)``; a model comes in eval mode, on the GPU if there is one.
+
+    The name may come from someone else's checkpoint, so the model's own code is never run.
+    """
     import torch
     from mmengine.device import get_device
 
     try:
-        loaded = loader.from_pretrained(name, **options)
-    except OSError as error:
-        raise UserError(f"Cannot load the model {name}: {error}") from error
+        loaded = loader.from_pretrained(name, trust_remote_code=False, **options)
+    except (OSError, ValueError) as error:
+        cause = shorten(str(error), 400)  # It may list every kind of model.
+        raise UserError(f"Cannot load the model {name}: {cause}") from error
     return loaded.eval().to(get_device()) if isinstance(loaded, torch.nn.Module) else loaded
 
 

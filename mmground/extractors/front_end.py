@@ -77,16 +77,21 @@ class FrontEnd(Extractor):
     def reads_videos(self) -> bool:
         return bool(self.detector or self.clip_encoder)
 
+    def require(self, part: str) -> Any:
+        """The extractor that a step of the pipeline cannot do without."""
+        if getattr(self, part) is None:
+            raise UserError(f"The pipeline or a curriculum needs front_end.{part}. Set it.")
+        return getattr(self, part)
+
     def prompt(self, query: str) -> Vocabulary:
         return (query,) if self.vocabulary is None else tuple(self.vocabulary)
 
     def missing(self) -> Iterator[str]:
-        text = None if self.stored_text else self.text
         parts = (
             self.detector,
             self.search,
             self.clip_source,
-            text,
+            self.stored_text or self.text,
             self.words,
             self.parser,
             self.expander,
@@ -117,7 +122,9 @@ class FrontEnd(Extractor):
             "The checkpoint learned from other features than it would be given:\n"
             + "\n".join(_differences(learned, self.record_features()))
             + "\nGive it the features that it learned from, or train on these. If the 'clips' "
-            "encoder is what made the stored features, set front_end.clips_match_stored=True."
+            "encoder is what made the stored features, set front_end.clips_match_stored=True. "
+            "A model's hub name and a folder with a copy of it count as two models: offline, keep "
+            "the name and point HF_HOME at a copy of the Hugging Face cache."
         )
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from platformdirs import user_cache_path
 
+from mmground.errors import UserError
 from mmground.io.atomic import atomic_path
 
 FORMAT_VERSION = 1
@@ -41,8 +42,15 @@ class CacheEntry:
         return zipfile.is_zipfile(self.path)
 
     def read(self) -> Arrays:
-        with np.load(self.path) as arrays:
-            return dict(arrays)
+        try:
+            with np.load(self.path) as arrays:
+                return dict(arrays)
+        except (zipfile.BadZipFile, ValueError) as error:
+            self.path.unlink(missing_ok=True)
+            raise UserError(
+                f"The cache entry {self.path} was damaged, and is now removed. Run the command "
+                "again; to go on with a training, add --resume."
+            ) from error
 
     def write(self, arrays: Mapping[str, Any]) -> None:
         with atomic_path(self.path) as partial:

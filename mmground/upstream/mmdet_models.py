@@ -32,7 +32,7 @@ class PromptBert(nn.Module):
 
     def __init__(self, name: str, special_tokens_list: Sequence[str], pooled: bool) -> None:
         super().__init__()
-        self.tokenizer = AutoTokenizer.from_pretrained(name)
+        self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         self.special_tokens = self.tokenizer.convert_tokens_to_ids(special_tokens_list)
         config = BertConfig.from_pretrained(name)
         body: Any = nn.ModuleDict({"model": BertModel(config, add_pooling_layer=pooled)})

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from helpers_language import chat_server, completion
 from helpers_runs import TINY, as_flags, tiny_config, weights
 
 from mmground.apis.runs import evaluate, train
@@ -69,6 +70,22 @@ def test_two_ranks_share_the_preparation_and_score_as_one(generated, trained_run
     assert scores == evaluate(tiny_config(generated, tmp_path), checkpoint)
     qids = [json.loads(line)["qid"] for line in out.read_text().splitlines()]
     assert qids == [f"test_{index:04}" for index in range(5)]
+
+
+def test_two_ranks_ask_the_llm_once_for_each_sentence(generated, tmp_path, launch):
+    sentences = [f"a man {verb}s" for verb in ("run", "jump", "wave", "sit")]
+    rows = [json.dumps({"query": sentence, "vid": "train_0000"}) for sentence in sentences]
+    (generated / "rows.jsonl").write_text("\n".join(rows))
+    with chat_server(lambda turn: completion("no parse")) as server:
+        llm = dict(type="EndpointLLM", model="m", url=server.url, attempts=1)
+        (tmp_path / "mine.py").write_text(
+            f"_base_ = [{CONFIG!r}]\n"
+            "ann_files = dict(train='rows.jsonl', val=None, test=None)\n"
+            f"front_end = dict(parser=dict(type='LLMParser', llm={llm}))"
+        )
+        process = launch("launch.sh", 2, "prepare", tmp_path / "mine.py", "--data-root", generated)
+        assert result_of(process) == {"train": 4}
+    assert len(server.requests) == 4
 
 
 def test_slurm_starts_a_launcher_that_knows_its_node(tmp_path, launch):

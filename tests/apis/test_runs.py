@@ -77,7 +77,7 @@ def test_another_runs_folder_is_refused(generated, trained_run, tmp_path):
         train(tiny_config(generated, folder, {"model.trm.alpha": 1}), resume=True)
     with FileLock(folder / ".lock"), pytest.raises(UserError, match="Another run is training"):
         train(tiny_config(generated, folder), resume=True)
-    assert [path.name for path in folder.glob("*.pth")] == ["epoch_1.pth"]
+    assert [path.name for path in folder.glob("[!.]*.pth")] == ["epoch_1.pth"]
 
 
 def test_a_loss_that_is_not_finite_stops_before_saving(

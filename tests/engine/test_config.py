@@ -28,13 +28,15 @@ def test_a_users_config_inherits_ours_and_the_data_root_reaches_every_path(tmp_p
     assert front_end.detector.folder == str(tmp_path / "a {b}" / "detections")
 
 
-def test_feature_folders_are_found_in_name_order_without_the_text(tmp_path):
+def test_feature_folders_are_found_in_name_order_without_text_or_archives(tmp_path):
     root = tmp_path / "data [1]"
-    for name in ("slowfast", "clip", "clip_text"):
+    for name in ("slowfast", "clip", "clip_text", "__MACOSX"):
         (root / "features" / name).mkdir(parents=True)
+    for name in ("clip.tar.gz", "README.txt", "vgg.hdf5"):
+        (root / "features" / name).touch()
     front_end = build_front_end(load_config("mmground::stpro/trm_custom.py", root))
     assert front_end.clip_source.sources == [
-        str(root / "features" / n) for n in ("clip", "slowfast")
+        str(root / "features" / n) for n in ("clip", "slowfast", "vgg.hdf5")
     ]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mmground.datasets.dataset import Sample
+from mmground.errors import UserError
 from mmground.registry import TRANSFORMS
 
 
@@ -62,7 +63,9 @@ class OtherVideoClips:
     """A control that swaps the clips for those of another video, stretched to the same count."""
 
     def __call__(self, sample: Sample) -> Sample:
-        others = [row for row in sample["_text"].rows if row.vid != sample["row"].vid]
+        others = [row for row in sample["_rows"] if row.vid != sample["row"].vid]
+        if not others:
+            raise UserError("OtherVideoClips needs rows on at least two videos.")
         clips = sample["_videos"].clips(others[sample["_rng"].integers(len(others))]).features
         count = len(sample["clips"])
         return sample | {"clips": clips[np.arange(count) * len(clips) // count]}

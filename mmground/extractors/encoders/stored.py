@@ -68,6 +68,10 @@ class StoredText(Extractor):
     def __post_init__(self) -> None:
         self.folder = str(self.folder)
 
+    def missing(self) -> Iterator[str]:
+        if not Path(self.folder).is_dir():
+            yield f"{self.folder}: text features, as qid<qid>.npz files"
+
     def load(self, qid: Any) -> np.ndarray | None:
         """(L, D) float32 as stored, not normalised; None when the query has no file."""
         for name in (f"qid{qid}", str(qid)):

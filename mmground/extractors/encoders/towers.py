@@ -15,17 +15,14 @@ TEXT_PARTS = ("text_model", "text_projection")
 def load_config(name: str) -> Any:
     from transformers import AutoConfig
 
-    try:
-        return load_pretrained(AutoConfig, name, trust_remote_code=False)
-    except ValueError as error:
-        raise UserError(f"{name} is not a model that transformers knows: {error}") from error
+    return load_pretrained(AutoConfig, name)
 
 
 @cache
 def load_tokenizer(name: str) -> Any:
     from transformers import AutoTokenizer
 
-    return load_pretrained(AutoTokenizer, name, trust_remote_code=False)
+    return load_pretrained(AutoTokenizer, name)
 
 
 def token_ids(name: str, texts: Sequence[str]) -> list[list[int]]:

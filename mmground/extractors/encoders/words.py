@@ -124,5 +124,5 @@ def _embedding_table(name: str) -> np.ndarray:
     if hasattr(config, "text_config") and hasattr(config, "projection_dim"):
         model = load_parts(name, TEXT_PARTS, "float32").text_model
     else:
-        model = load_pretrained(AutoModel, name, trust_remote_code=False)
+        model = load_pretrained(AutoModel, name)
     return model.get_input_embeddings().weight.detach().float().cpu().numpy()

@@ -36,22 +36,17 @@ class LocalLLM(LLM):
     def _tokenizer(self) -> Any:
         from transformers import AutoTokenizer
 
-        return self._load(AutoTokenizer)
+        return load_pretrained(AutoTokenizer, self.model)
 
     @cached_property
     def _network(self) -> Any:
         from transformers import AutoModelForCausalLM
 
-        network = self._load(AutoModelForCausalLM, dtype=compute_dtype(self.precision))
+        network = load_pretrained(
+            AutoModelForCausalLM, self.model, dtype=compute_dtype(self.precision)
+        )
         use_cpu_decoding_attention(network)
         return network
-
-    def _load(self, loader: Any, **options: Any) -> Any:
-        try:
-            return load_pretrained(loader, self.model, trust_remote_code=False, **options)
-        except ValueError as error:
-            cause = str(error).partition("\n")[0]
-            raise UserError(f"{self.model} does not load as a chat model: {cause}") from error
 
     def ask(
         self, prompt: Prompt, texts: Sequence[str], read: Callable[[str, str], T | None]

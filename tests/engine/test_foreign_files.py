@@ -1,0 +1,40 @@
+"""What someone else's checkpoint names is never imported or run."""
+
+import json
+
+import pytest
+import torch
+
+from mmground.engine.checkpoint import read_checkpoint
+from mmground.errors import UserError
+from mmground.extractors.base import load_pretrained
+
+
+def save(path, config, **content):
+    meta = {"format_version": 1, "config": json.dumps(config), "features": "{}"}
+    torch.save(content | {"meta": meta}, path)
+    return path
+
+
+def test_a_type_that_is_a_modules_name_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "beside.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(UserError, match="'beside', which is not registered"):
+        read_checkpoint(save(tmp_path / "a.pth", {"model": {"type": "beside"}}, state_dict={}))
+
+
+def test_a_checkpoint_without_weights_is_named(tmp_path):
+    with pytest.raises(UserError, match=r"a\.pth is damaged"):
+        read_checkpoint(save(tmp_path / "a.pth", {}))
+
+
+def test_a_models_own_code_is_not_even_offered(tmp_path, monkeypatch):
+    from transformers import AutoConfig
+
+    asked = []
+    monkeypatch.setattr("builtins.input", lambda question: asked.append(question) or "n")
+    own = {"model_type": "mine", "auto_map": {"AutoConfig": "mine.Config"}}
+    (tmp_path / "config.json").write_text(json.dumps(own))
+    with pytest.raises(UserError, match="custom code"):
+        load_pretrained(AutoConfig, str(tmp_path))
+    assert not asked
