@@ -1,14 +1,11 @@
 """The ``mmground`` command. Each subcommand imports what it needs, so that it starts quickly."""
 
 import argparse
-import json
-import os
-import sys
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 from mmground.errors import UserError
+from mmground.io.command import run_command
 
 if TYPE_CHECKING:
     from mmengine.config import Config
@@ -154,7 +151,7 @@ def _build_parser() -> argparse.ArgumentParser:
 
     add = command("test", _test, "Score a model on the test split.")
     add("config", help=config_help)
-    add("checkpoint", nargs="?", help="by default, the work folder's last")
+    add("checkpoint", nargs="?", help="by default, the work folder's best, or else its last")
     add("--work-dir", metavar="DIR", help="where logs go")
     add("--out", metavar="FILE", help="write the predictions, as JSON Lines")
     add("--show-dir", metavar="DIR", help="draw each prediction beside the truth")
@@ -180,16 +177,5 @@ def _build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Print a command's result as JSON on standard output, and all else on standard error."""
     args = _build_parser().parse_args(argv)
-    try:
-        with redirect_stdout(sys.stderr):
-            result = args.run(args)
-    except (UserError, OSError) as error:
-        print(f"mmground: {error}".rstrip(), file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
-    if result is not None and os.environ.get("RANK", "0") == "0":
-        print(json.dumps(result))
-    return 0
+    return run_command(lambda: args.run(args))

@@ -1,8 +1,7 @@
 """``mmground ground``: answers, and the files made of them. All is checked before torch loads."""
 
-import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +9,7 @@ from mmground.apis.questions import typed_rows
 from mmground.errors import UserError
 from mmground.io.annotations import read_annotations
 from mmground.io.locate import without_extension
+from mmground.io.outputs import check_outputs, predictions_path
 from mmground.io.predictions import prediction_to_json, write_predictions
 from mmground.io.reports import report
 from mmground.io.video import probe
@@ -54,9 +54,9 @@ def ground_typed(
     count = len(typed_rows(videos, sentences))
     paths = {kind: _numbered(kind, path, count) for kind, path in pictures.items()}
     outputs = [path for numbered in paths.values() for path in numbered]
-    _check_outputs([*outputs, *_predictions_path(out)], [*videos, *keep])
+    check_outputs([*outputs, *predictions_path(out)], [*videos, *keep])
     answers = open_grounder().answer(videos, sentences)
-    for path in _predictions_path(out):
+    for path in predictions_path(out):
         write_predictions(path, [a.prediction for a in answers], [a.row for a in answers])
     for kind, numbered in paths.items():
         for answer, path in zip(answers, numbered, strict=True):
@@ -69,7 +69,7 @@ def ground_file(
     open_grounder: Callable[[], "Grounder"], ann: str, out: str | None, keep: Sequence[str]
 ) -> Any:
     """The prediction rows for an annotation file or, with ``out``, a count of them."""
-    _check_outputs(_predictions_path(out), [ann, *keep])
+    check_outputs(predictions_path(out), [ann, *keep])
     annotations = read_annotations(ann, labels=False)
     report("Rows that cannot be read, left out", annotations.faults, one_a_line=True)
     rows = annotations.rows
@@ -81,12 +81,6 @@ def ground_file(
     return {"out": out, "queries": len(rows), "found": found}
 
 
-def _predictions_path(out: str | None) -> list[Path]:
-    if out is not None and without_extension(out) != out:
-        raise UserError(f"--out {out} is named as a video. Give a .jsonl file, or use --render.")
-    return [] if out is None else [Path(out).expanduser()]
-
-
 def _numbered(kind: str, typed: str, count: int) -> list[Path]:
     path = Path(typed).expanduser()
     if kind != "sheet":
@@ -96,20 +90,6 @@ def _numbered(kind: str, typed: str, count: int) -> list[Path]:
     if count == 1:
         return [path]
     return [path.with_stem(f"{path.stem}-{number}") for number in range(1, count + 1)]
-
-
-def _check_outputs(outputs: Sequence[Path], inputs: Iterable[str]) -> None:
-    sources = [path for path in (Path(name).expanduser() for name in inputs) if path.exists()]
-    for path in outputs:
-        if path.resolve().exists() and any(map(path.resolve().samefile, sources)):
-            raise UserError(f"{path} is one of the inputs. Give the output another name.")
-        if path.resolve().parent in (source.resolve() for source in sources if source.is_dir()):
-            raise UserError(f"{path} would join the video's frames. Put it in another folder.")
-        folder = next(parent for parent in path.resolve().parents if parent.exists())
-        if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise UserError(f"{path} cannot be written. Name a file in a folder you may write to.")
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise UserError("Two outputs have the same name. Give each its own.")
 
 
 def _draw(kind: str, answer: "Answer", path: Path) -> None:

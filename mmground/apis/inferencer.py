@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mmengine.config import Config
 from mmengine.device import get_device
 
 from mmground.apis import sliding
@@ -17,7 +16,7 @@ from mmground.apis.runs import check_widths
 from mmground.apis.sources import Sources
 from mmground.datasets import GroundingDataset, Sample
 from mmground.engine.checkpoint import read_checkpoint
-from mmground.engine.config import build_model, load_config, pipeline_steps
+from mmground.engine.config import apply_options, build_model, load_config, pipeline_steps
 from mmground.errors import UserError, VideoError
 from mmground.extractors.front_end import FrontEnd
 from mmground.extractors.video_cache import CachedVideo
@@ -59,7 +58,8 @@ class Grounder:
     ) -> None:
         stored = read_checkpoint(checkpoint) if checkpoint else None
         if stored and not config:
-            self.config = _changed(stored.config, cfg_options or {})
+            self.config = stored.config
+            apply_options(self.config, cfg_options or {})
         else:
             self.config = load_config(config or DEFAULT_CONFIG, options=cfg_options)
         self.model = build_model(self.config)
@@ -163,15 +163,6 @@ class Grounder:
         if "clips" in sample and "tubelets" not in sample:
             return sliding.predict_sliding(self.model, dataset, sample, self._longest)
         return predict(self.model, [sample])[0]
-
-
-def _changed(config: Config, options: Mapping[str, Any]) -> Config:
-    try:
-        config.merge_from_dict(dict(options))
-    except (LookupError, TypeError) as error:
-        raise UserError(f"The options do not fit the checkpoint's config: {error}") from error
-    config.data_root = str(Path(config.get("data_root", ".")).expanduser().absolute())
-    return config
 
 
 def _read_watched(dataset: GroundingDataset) -> None:

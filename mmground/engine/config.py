@@ -62,6 +62,7 @@ def apply_options(config: Config, options: Mapping[str, Any]) -> None:
         _require_known(slips, _KEYS)
         for key, known in _INNER_KEYS.items():
             _require_known(config.get(key) or {}, known, f"{key}.")
+    config.data_root = str(Path(str(config.get("data_root", "."))).expanduser().absolute())
 
 
 def load_config(
@@ -77,7 +78,9 @@ def load_config(
         raise UserError(f"There is no config at {name}. Ours are in {shipped_config('')}.")
     try:
         config = Config.fromfile(path, import_custom_modules=False, lazy_import=False)
-        apply_options(config, options or {})
+        apply_options(
+            config, {**(options or {}), **({"data_root": data_root} if data_root else {})}
+        )
         if config.get("custom_imports"):
             folders = map(str, (path.parent.absolute(), Path.cwd()))
             sys.path += [folder for folder in folders if folder not in sys.path]
@@ -86,8 +89,6 @@ def load_config(
         raise UserError(f"{name}: {error}") from error
     except Exception as error:  # A config is a program, so anything can go wrong in it.
         raise UserError(f"Cannot read the config {name}: {error.__cause__ or error!r}") from error
-    data_root = data_root or config.get("data_root", ".")
-    config.data_root = str(Path(str(data_root)).expanduser().absolute())
     work_dir = work_dir or config.get("work_dir") or Path("work_dirs", path.stem)
     config.work_dir = str(Path(str(work_dir)).expanduser())
     return config

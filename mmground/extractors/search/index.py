@@ -1,6 +1,5 @@
 """The cached index of a video, in chunks that are made only when a search reaches them."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -22,12 +21,10 @@ from mmground.io.video import Frame, read_frames
 from mmground.progress import Advance
 from mmground.registry import EXTRACTORS
 from mmground.structures.geometry import unit_length
-from mmground.structures.timeline import Timeline
+from mmground.structures.timeline import SAME_TIME, Timeline
 
 # Frames on each side of a chunk that show whether a change at its edge is a cut.
 _CONTEXT_FRAMES = 6
-# Frame times are rounded by their container.
-_SAME_TIME = 1e-3
 
 
 class Look(NamedTuple):
@@ -78,7 +75,7 @@ class BoxIndex(Extractor):
             raise UserError("The index's rate, crop_step, max_crops and chunk_seconds must be > 0.")
 
     def chunks_of(self, times: np.ndarray) -> np.ndarray:
-        return ((times + _SAME_TIME) // self.chunk_seconds).astype(int)
+        return ((times + SAME_TIME) // self.chunk_seconds).astype(int)
 
     def footage(
         self, video: Path, timeline: Timeline, chunks: Sequence[int], nouns: Vocabulary
@@ -105,7 +102,7 @@ class BoxIndex(Extractor):
     ) -> Iterator[tuple[int, Arrays]]:
         """One pass over a run of chunks. Each is given as soon as it is whole."""
         starts = timeline.edges[:-1]
-        own, ticks = self.chunks_of(starts), np.floor((starts + _SAME_TIME) * self.rate)
+        own, ticks = self.chunks_of(starts), np.floor((starts + SAME_TIME) * self.rate)
         searched = np.flatnonzero(np.diff(ticks, prepend=-1) + np.diff(own, prepend=-1))
         taps = {
             chunk: _ChunkTap(self, np.flatnonzero(own == chunk), searched, nouns) for chunk in run
@@ -156,7 +153,7 @@ class _ChunkTap:
         ):
             due = len(self.sights) % index.crop_step == 0
             boxes = index.finder.things(sight)[: index.max_crops] if due else np.zeros((0, 4))
-            features = index.crops.encode_images([_crop(frame, box) for box in boxes])
+            features = index.crops.encode_images([frame.crop(box) for box in boxes])
             self.sights.append(sight)
             self.crops.append(
                 {"boxes": boxes, "features": unit_length(features).astype(np.float16)}
@@ -174,13 +171,6 @@ class _ChunkTap:
             **_join("sight.", self.sights),
             **_join("crop.", self.crops),
         }
-
-
-def _crop(frame: Frame, box: np.ndarray) -> np.ndarray:
-    left, top = np.minimum(box[:2].astype(int), (frame.width - 1, frame.height - 1))
-    return frame.image[
-        top : max(math.ceil(box[3]), top + 1), left : max(math.ceil(box[2]), left + 1)
-    ]
 
 
 def _join(prefix: str, by_frame: list[Arrays]) -> Arrays:
