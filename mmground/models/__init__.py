@@ -1,5 +1,5 @@
 """Trainable heads. They take batches of features and read no files."""
 
-from mmground.models import tube as tube
-from mmground.models import moment as moment
-from mmground.models import boundary as boundary
+from mmground.models import boundary, moment, tube
+
+__all__ = ["boundary", "moment", "tube"]

@@ -93,7 +93,7 @@ def test_a_model_that_cannot_chat_is_named(tmp_path):
 def test_a_model_of_another_kind_is_named(tmp_path):
     save_model(tmp_path)
     (tmp_path / "config.json").write_text('{"model_type": "vit"}')
-    with pytest.raises(UserError, match="Cannot load the model .*AutoModelForCausalLM"):
+    with pytest.raises(UserError, match=r"Cannot load the model .*AutoModelForCausalLM"):
         generate(LocalLLM(model=str(tmp_path)), ["a"])
 
 
