@@ -6,5 +6,7 @@ _base_ = [
     "../_base_/runtime.py",
 ]
 
-model = dict(clip_width=512, round_to_clips=False)
-train_cfg = dict(max_epochs=6)
+# The queries start almost alike, and a short run does not learn to rank the published 30.
+model = dict(clip_width=512, round_to_clips=False, queries=10)
+train_dataloader = dict(batch_size=16)
+train_cfg = dict(max_epochs=7)
