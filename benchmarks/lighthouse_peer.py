@@ -41,10 +41,12 @@ def import_peer(checkout: Path, name: str) -> ModuleType:
     return importlib.import_module(name)
 
 
-def peer_options(checkout: Path, model: str, data: str, device: str = "cpu") -> Any:
-    """Lighthouse's settings for CLIP+SlowFast features."""
+def peer_options(
+    checkout: Path, model: str, data: str, device: str = "cpu", features: str = "clip_slowfast"
+) -> Any:
+    """Lighthouse's settings."""
     data = data.replace("qvhighlights", "qvhighlight")
-    options = import_peer(checkout, "config").BaseOptions(model, data, "clip_slowfast", None, None)
+    options = import_peer(checkout, "config").BaseOptions(model, data, features, None, None)
     with contextlib.chdir(checkout):
         options.parse()
     options.option.device = device

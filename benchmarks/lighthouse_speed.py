@@ -1,6 +1,6 @@
 """Training and inference speed against Lighthouse, in turn, each in a process of its own.
 
-Both read the same generated CLIP+SlowFast folders, with the lengths and labels of real rows. A
+Both read the same generated feature folders, with the lengths and labels of real rows. A
 timed pass covers every row once at batch size 32, loading included, with no warm-up. We read each
 feature file once a run: that is counted in inference, and left out of the training epoch.
 """
@@ -34,6 +34,11 @@ DATA = {
 }
 
 
+def folders(args: argparse.Namespace) -> dict[str, int]:
+    """The width of each feature folder."""
+    return {name: {"clip": 512, "slowfast": 2304}[name] for name in args.features.split("_")}
+
+
 def write_features(args: argparse.Namespace, data: str, root: Path) -> None:
     rng, (name, clip_seconds) = np.random.default_rng(0), DATA[data]
     lines = (args.data / name).read_text(encoding="utf-8").splitlines()
@@ -50,7 +55,7 @@ def write_features(args: argparse.Namespace, data: str, root: Path) -> None:
         np.savez(root / "features" / folder / f"{stem}.npz", **arrays)
 
     for vid, duration in {row["vid"]: row["duration"] for row in rows}.items():
-        for folder, width in (("clip", 512), ("slowfast", 2304)):
+        for folder, width in folders(args).items():
             save(folder, vid, "features", math.ceil(duration / clip_seconds), width)
     for row in rows:
         tokens = len(re.findall(r"\w+|[^\w\s]", row["query"])) + 2
@@ -70,7 +75,7 @@ def run_lighthouse(args: argparse.Namespace, model_name: str, data: str, root: P
     import torch
 
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    options = peer_options(args.lighthouse, model_name, data, device)
+    options = peer_options(args.lighthouse, model_name, data, device, args.features)
     peer = import_peer(args.lighthouse, "train")
     options.train_log_filepath, options.train_log_txt_formatter = root / "log", "{loss_str}"
     own = options.model_name == "cg_detr"
@@ -78,7 +83,7 @@ def run_lighthouse(args: argparse.Namespace, model_name: str, data: str, root: P
         dset_name=options.dset_name,
         domain=None,
         data_path=str(root / "rows.jsonl"),
-        v_feat_dirs=[str(root / "features" / name) for name in ("clip", "slowfast")],
+        v_feat_dirs=[str(root / "features" / name) for name in folders(args)],
         a_feat_dirs=None,
         q_feat_dir=str(root / "features/clip_text"),
         clip_len=options.clip_length,
@@ -121,6 +126,8 @@ def run_ours(args: argparse.Namespace, model_name: str, data: str, root: Path) -
 
     options = {
         "ann_files": {"train": "rows.jsonl", "val": None, "test": "rows.jsonl"},
+        "stored_features.clips.sources": [str(root / "features" / name) for name in folders(args)],
+        "model.clip_width": sum(folders(args).values()),
         "train_cfg.max_epochs": 1,
         "default_hooks.stopwatch.type": "Stopwatch",
     }
@@ -149,6 +156,7 @@ def main() -> None:
     parser = peer_parser(__doc__)
     parser.add_argument("data", type=Path, help="holds charades-sta/, qvhighlights/ and tacos/")
     parser.add_argument("--datasets", nargs="+", choices=DATA, default=list(DATA))
+    parser.add_argument("--features", choices=("clip_slowfast", "clip"), default="clip_slowfast")
     parser.add_argument("--steps", type=int, default=8, help="length buckets span 8")
     parser.add_argument("--cpu-time", action="store_true", help="for a machine that is not quiet")
     args, ratios = parser.parse_args(), []

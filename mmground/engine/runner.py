@@ -10,16 +10,16 @@ from mmengine.runner import Runner
 
 from mmground.engine.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 from mmground.engine.config import building
+from mmground.engine.memory import keep_freed_memory
 from mmground.errors import UserError
 from mmground.extractors.front_end import FeatureRecord
 
 
 class GroundingRunner(Runner):
-    """Args:
-    features: What the front end gives the model; checkpoints record it.
-    """
+    """``features`` says what the front end gives the model; checkpoints record it."""
 
     def __init__(self, *, features: FeatureRecord, **settings: Any) -> None:
+        keep_freed_memory()
         self.features = features
         super().__init__(**settings)
 

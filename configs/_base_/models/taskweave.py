@@ -9,5 +9,4 @@ model = dict(
     saliency_weight=2,
 )
 
-custom_imports = dict(imports=["mmground.engine.ema"])
 custom_hooks = [dict(type="EpochEMAHook", momentum=0.1)]

@@ -1,6 +1,13 @@
 """Moment retrievers: they find when a sentence happens."""
 
-from mmground.models.moment import cg_detr, eatr, moment_detr, qd_detr, taskweave, uvcom
+from mmground.models.moment import (
+    cg_detr,
+    eatr,
+    moment_detr,
+    qd_detr,
+    span_scorer,
+    taskweave,
+    uvcom,
+)
 
-__all__ = ["cg_detr", "eatr", "moment_detr", "qd_detr", "taskweave", "uvcom"]
-from mmground.models.moment import span_scorer as span_scorer
+__all__ = ["cg_detr", "eatr", "moment_detr", "qd_detr", "span_scorer", "taskweave", "uvcom"]
