@@ -21,7 +21,7 @@ FeatureRecord = dict[str, list[dict[str, Any]]]
 #: Settings that change which features are found, or their rounding, but not what they mean.
 _FREE_SETTINGS = frozenset(
     {"folder", "frame_step", "max_boxes", "nms_iou", "precision", "revision"}
-    | {"threshold", "box_threshold", "phrase_threshold"}
+    | {"threshold", "box_threshold", "phrase_threshold", "llm.type", "llm.attempts"}
 )
 
 
@@ -106,6 +106,7 @@ class FrontEnd(Extractor):
             "box": [self.detector],
             "text": [self.text],
             "word": [self.words],
+            "expansion": [self.expander],
         }
         record = {
             kind: [_feature_space(part.settings()) for part in parts if part]
@@ -136,9 +137,9 @@ def _feature_space(settings: Mapping[str, Any]) -> dict[str, Any]:
             space |= {f"{name}.{key}": item for key, item in _feature_space(value).items()}
         elif name == "sources":
             space[name] = [Path(source).stem for source in value]
-        elif name not in _FREE_SETTINGS:
+        else:
             space[name] = list(value) if isinstance(value, tuple) else value
-    return space
+    return {name: value for name, value in space.items() if name not in _FREE_SETTINGS}
 
 
 def _differences(learned: FeatureRecord, given: FeatureRecord) -> list[str]:

@@ -159,3 +159,15 @@ def test_a_checkpoint_gets_only_the_features_that_it_learned_from(tmp_path):
             other.matching(both.record_features())
     vouched = replace(both, clips_match_stored=True)
     assert encoder.matching(vouched.record_features()) is encoder
+
+
+def test_a_checkpoint_gets_expansions_of_its_own_llm_and_prompt_from_any_back_end():
+    def front_end(kind="LocalLLM", model="a/b", prompt="paper"):
+        llm = dict(type=kind, model=model)
+        return FrontEnd(expander=dict(type="QueryExpander", llm=llm, prompt=prompt))
+
+    learned = front_end().record_features()
+    assert front_end(kind="EndpointLLM").matching(learned)
+    for other in (front_end(model="a/c"), front_end(prompt="small_model")):
+        with pytest.raises(UserError, match="expansion features"):
+            other.matching(learned)
