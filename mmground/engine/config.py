@@ -24,7 +24,7 @@ _KEYS = (
     *("data_root", "ann_files", "data_help", "vocabulary", "stored_features", "dataset"),
     *("front_end", "model", "pipeline", "train_pipeline", "train_on_labels", "plugin"),
     *("train_dataloader", "val_dataloader", "test_dataloader", "metric", "max_unusable_share"),
-    *("optim_wrapper", "param_scheduler", "train_cfg", "randomness", "load_from", "compile"),
+    *("optim_wrapper", "param_scheduler", "train_cfg", "randomness", "load_from"),
     *("default_hooks", "custom_hooks", "custom_imports", "visualizer", "log_processor"),
     *("log_level", "work_dir"),
 )
