@@ -65,7 +65,7 @@ class Grounder:
         self.model = build_model(self.config)
         if stored:
             stored.load_into(self.model)
-        elif any(True for _ in self.model.parameters()):
+        elif self.model.needs_checkpoint:
             raise UserError(f"The model of {config} is a trained one. Give its --checkpoint.")
         self.model.eval().to(get_device())
         meta = stored.content["meta"] if stored else {}

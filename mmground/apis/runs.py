@@ -221,7 +221,7 @@ def evaluate(
     model = _seeded_model(config)
     if untrained and checkpoint:
         raise UserError("Give either a checkpoint or --untrained.")
-    if not untrained and any(True for _ in model.parameters()):
+    if not untrained and model.needs_checkpoint:
         checkpoint = checkpoint or _checkpoint_to_test(config)
     outputs = predictions_path(out)
     if is_main_process():

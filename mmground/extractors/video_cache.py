@@ -116,7 +116,6 @@ class CachedVideo:
 
     def tubelets(self, prompt: Vocabulary) -> list[Tubelet]:
         detections, frames = self._read_detections(prompt)
-        frame_count = len(self.timeline().edges) - 1
-        shot_edges = np.array([0, *self._camera.read()["cuts"], frame_count])
+        shot_edges = np.array([0, *self._camera.read()["cuts"], self.timeline().frame_count])
         track_ids = self._tracks[prompt].read()["ids"]
         return group_tracks(detections, frames, track_ids, shot_edges, self._detector.frame_step)

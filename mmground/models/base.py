@@ -27,6 +27,10 @@ class GroundingModel(BaseModel):
     def __init__(self) -> None:
         super().__init__(data_preprocessor=MoveToDevice())
 
+    @property
+    def needs_checkpoint(self) -> bool:
+        return any(True for _ in self.parameters())
+
     def feature_widths(self) -> dict[str, int]:
         """The width that the model expects of each feature, by its name in the batch."""
         return {}
