@@ -29,6 +29,9 @@ def pack(weight: Tensor, rows: int) -> Tensor:
 def linear(
     rows: Tensor, weight: Tensor, bias: Tensor | None = None, activation: str = "none"
 ) -> Tensor:
-    """``activation(rows @ weight.T + bias)``, with no gradient: none, relu, gelu or swish."""
+    """``activation(rows @ weight.T + bias)``, with no gradient.
+
+    The activation is none, relu, gelu, swish or sigmoid.
+    """
     # The last argument asks for GELU's exact form.
     return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, activation, [], "none")

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from mmground.upstream import onednn
 
 ACTIVATIONS = {"none": torch.clone, "relu": F.relu, "gelu": F.gelu, "swish": F.silu}
+ACTIVATIONS["sigmoid"] = torch.sigmoid
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)

@@ -14,14 +14,14 @@ from mmground.errors import UserError
 from mmground.extractors.detectors.base import Detector, Vocabulary
 from mmground.extractors.detectors.prompts import Prompt, make_prompts
 from mmground.extractors.detectors.selection import best_distinct, pixel_boxes
+from mmground.extractors.encoders.pixels import standardise
 from mmground.io.video import Frame
 from mmground.structures.detections import Detections
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-_MEAN = np.array([123.675, 116.28, 103.53], np.float32)
-_STD = np.array([58.395, 57.12, 57.375], np.float32)
+_MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _STRIDES = (8, 16, 32, 64)
 # Boxes from two prompts of one vocabulary that overlap more than this are one object.
 _SAME_OBJECT_IOU = 0.7
@@ -66,15 +66,17 @@ class GroundingDINO(Detector):
         prompts = [make_prompts(vocabulary, self._tokenizer) for vocabulary in vocabularies]
         if not all(prompts):
             raise UserError(f"There is no word to look for in {vocabularies[prompts.index([])]}.")
+        like = torch.empty(0, device=get_device())
         # A CPU gains nothing from a batch, and its memory would grow with one.
-        batched = get_device() != "cpu"
+        batched = not like.is_cpu
         groups = groupby(frames, lambda frame: (frame.width, frame.height) if batched else frame)
         found: list[list[Detections]] = [[] for _ in vocabularies]
         with torch.inference_mode():
             for _, group in groups:
                 batch = list(group)
-                pixels = torch.from_numpy(np.stack([self._pixels(frame) for frame in batch]))
-                seen = self._encode_images(pixels.to(get_device()).permute(0, 3, 1, 2))
+                pictures = np.stack([self._picture(frame) for frame in batch])
+                pixels = standardise(pictures, _MEAN, _STD, like)
+                seen = self._encode_images(pixels.permute(0, 3, 1, 2))
                 for results, own_prompts in zip(found, prompts, strict=True):
                     by_prompt = [self._answer(seen, batch, prompt) for prompt in own_prompts]
                     results += map(self._best, zip(*by_prompt, strict=True))
@@ -97,11 +99,11 @@ class GroundingDINO(Detector):
 
     def _best(self, by_prompt: Sequence[Detections]) -> Detections:
         found = Detections.concatenate(by_prompt)
-        max_iou = _SAME_OBJECT_IOU if len(by_prompt) > 1 else math.inf
+        max_iou = _SAME_OBJECT_IOU if len(by_prompt) > 1 else 1
         return found[best_distinct(found.boxes, found.scores, max_iou, self.max_boxes)]
 
-    def _pixels(self, frame: Frame) -> np.ndarray:
-        """(H, W, 3) float32, resized as the published models' test pipeline does."""
+    def _picture(self, frame: Frame) -> np.ndarray:
+        """(H, W, 3) uint8, resized as the published models' test pipeline does."""
         sides = (frame.width, frame.height)
         scale = min(min(self.image_size) / min(sides), max(self.image_size) / max(sides))
         width, height = (int(side * scale) for side in sides)
@@ -112,7 +114,7 @@ class GroundingDINO(Detector):
                 f"too small for Grounding DINO's {self._query_count} queries. Raise image_size."
             )
         resized = Image.fromarray(frame.image).resize((width, height), Image.Resampling.BILINEAR)
-        return (np.asarray(resized) - _MEAN) / _STD
+        return np.asarray(resized)
 
     @cached_property
     def _remembered_text(self) -> Callable[[tuple[int, ...]], Any]:

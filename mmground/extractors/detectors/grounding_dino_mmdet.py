@@ -118,7 +118,10 @@ class MMDetGroundingDINO(GroundingDINO):
         size = tuple(pixels.shape[2:])
         sample = DetDataSample(metainfo={"img_shape": size, "batch_input_shape": size})
         levels = [level.contiguous() for level in self._network.extract_feat(pixels)]
-        return self._network.pre_transformer(levels, [sample] * len(pixels))
+        for_encoder, for_decoder = self._network.pre_transformer(levels, [sample] * len(pixels))
+        # mmdet's is a tensor, and each of the many reads of it would stall a GPU.
+        shapes = {"spatial_shapes": tuple(tuple(level.shape[2:]) for level in levels)}
+        return for_encoder | shapes, for_decoder | shapes
 
     def _decode(self, images: Any, text: Any) -> "tuple[Tensor, Tensor, Tensor]":
         from mmdet.models.layers import inverse_sigmoid

@@ -11,6 +11,7 @@ from mmground.errors import UserError
 from mmground.extractors.base import hub_setting, load_pretrained
 from mmground.extractors.detectors.base import Detector, Vocabulary
 from mmground.extractors.detectors.selection import best_distinct, pixel_boxes
+from mmground.extractors.encoders.towers import TEXT_PARTS, load_parts
 from mmground.extractors.precision import compute_dtype
 from mmground.io.video import Frame
 from mmground.registry import EXTRACTORS
@@ -55,21 +56,21 @@ class OwlViT(Detector):
     def detect(
         self, frames: Sequence[Frame], vocabularies: Sequence[Vocabulary]
     ) -> list[list[Detections]]:
-        self.embed_entries([entry for vocabulary in vocabularies for entry in vocabulary])
         seen = self.embed_frames(frames)
+        self.embed_entries([entry for vocabulary in vocabularies for entry in vocabulary])
         return [[self.match(patches, entries) for patches in seen] for entries in vocabularies]
 
     def embed_frames(self, frames: Sequence[Frame]) -> list[Patches]:
         """The costly part, which serves any text. It depends on ``model`` and ``precision``."""
         # A CPU is quicker on one picture at a time, which fits its cache.
-        size = 1 if self._network.device.type == "cpu" else self.batch_size
+        size = 1 if self._image_side.device.type == "cpu" else self.batch_size
         batches = (frames[start : start + size] for start in range(0, len(frames), size))
         return [patches for batch in batches for patches in self._embed_batch(batch)]
 
     def _embed_batch(self, frames: Sequence[Frame]) -> list[Patches]:
         import torch
 
-        network, head = self._network, self._network.class_head
+        network, head = self._image_side, self._image_side.class_head
         images = [frame.image for frame in frames]
         pixels = self._processor.image_processor(
             images, return_tensors="pt", input_data_format="channels_last"
@@ -96,17 +97,17 @@ class OwlViT(Detector):
         known = self._embedded
         new = [entry for entry in dict.fromkeys(entries) if entry not in known]
         for start in range(0, len(new), _TEXT_BATCH):
-            batch = new[start : start + _TEXT_BATCH]
+            batch, network = new[start : start + _TEXT_BATCH], self._text_side
             tokens = self._processor.tokenizer(
                 batch,
                 padding=True,
                 truncation=True,
-                max_length=self._network.config.text_config.max_position_embeddings,
+                max_length=network.config.text_config.max_position_embeddings,
                 split_special_tokens=True,
                 return_tensors="pt",
-            ).to(self._network.device)
+            ).to(network.device)
             with torch.inference_mode():
-                pooled = self._network.owlvit.get_text_features(**tokens).pooler_output
+                pooled = network.get_text_features(**tokens).pooler_output
             vectors = torch.nn.functional.normalize(pooled, dim=-1).cpu().numpy()
             known.update(zip(batch, vectors, strict=True))
         return np.array([known[entry] for entry in entries], np.float32)
@@ -116,9 +117,9 @@ class OwlViT(Detector):
         cosines = self.embed_entries(vocabulary) @ patches.embeddings.T
         logits = (cosines.max(axis=0) + patches.shifts) * patches.scales
         scores = np.exp(-np.logaddexp(0, -logits))
-        found = Detections(patches.boxes, scores, cosines.argmax(axis=0), patches.embeddings)
-        found = found[scores >= self.threshold]
-        return found[best_distinct(found.boxes, found.scores, self.nms_iou, self.max_boxes)]
+        kept = np.flatnonzero(scores >= self.threshold)
+        kept = kept[best_distinct(patches.boxes[kept], scores[kept], self.nms_iou, self.max_boxes)]
+        return Detections(patches.boxes, scores, cosines.argmax(axis=0), patches.embeddings)[kept]
 
     @cached_property
     def _embedded(self) -> dict[str, np.ndarray]:
@@ -131,21 +132,19 @@ class OwlViT(Detector):
         return load_pretrained(OwlViTProcessor, self.model)
 
     @cached_property
-    def _network(self) -> Any:
+    def _text_side(self) -> Any:
+        return load_parts(self.model, TEXT_PARTS, "float32")
+
+    @cached_property
+    def _image_side(self) -> Any:
         import torch
         from transformers import OwlViTForObjectDetection
 
-        from mmground.extractors.detectors.fast.linear import freeze_linear_layers
-        from mmground.extractors.detectors.fast.vit import PatchEmbedding, VitLayer
+        from mmground.extractors.detectors.fast.vit import accelerate
 
         dtype = compute_dtype(self.precision)
         network = load_pretrained(OwlViTForObjectDetection, self.model, dtype=torch.float32)
         if network.config.vision_config.hidden_act != "quick_gelu":
             raise UserError(f"{self.model} is not an OWL-ViT with CLIP's image tower.")
-        tower = network.owlvit.vision_model
-        tower.embeddings.patch_embedding = PatchEmbedding(tower.embeddings.patch_embedding)
-        layers = tower.encoder.layers
-        for index, layer in enumerate(layers):
-            layers[index] = VitLayer(layer, dtype)
-        freeze_linear_layers(network.box_head)
+        accelerate(network, dtype)
         return network

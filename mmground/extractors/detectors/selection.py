@@ -16,6 +16,8 @@ def pixel_boxes(relative: np.ndarray, frame: Frame) -> np.ndarray:
 def best_distinct(boxes: np.ndarray, scores: np.ndarray, max_iou: float, limit: int) -> np.ndarray:
     """Non-maximum suppression: indices of at most ``limit`` boxes, best first."""
     waiting = np.argsort(-scores, kind="stable")
+    if max_iou >= 1:
+        return waiting[:limit]
     kept: list[int] = []
     while len(waiting) and len(kept) < limit:
         best, waiting = waiting[0], waiting[1:]

@@ -13,6 +13,7 @@ from helpers_detectors import (
 )
 from hypothesis import given
 from hypothesis import strategies as st
+from mmengine.device import get_device
 
 from mmground.errors import UserError
 from mmground.extractors.detectors import HFGroundingDINO, MMDetGroundingDINO
@@ -21,6 +22,12 @@ from mmground.extractors.detectors.prompts import Prompt, make_prompts
 
 TOKENIZER = bert_tokenizer()
 CLS, SEP, STOP, MAN, DOG, RED, CAR = 101, 102, 1012, 1030, 1031, 1032, 1033
+
+
+@pytest.fixture(autouse=True)
+def exact_convolutions(monkeypatch):
+    """The detectors run on a GPU where there is one, and are held to a CPU's results."""
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
 
 
 def test_a_prompt_joins_entries_with_stops():
@@ -114,11 +121,33 @@ def test_soft_labels_equal_mmdets_labels(tiny):
 def test_a_batch_gives_what_single_pictures_give(tiny):
     detector = tiny[0]
     pixels = torch.randn(2, 3, 64, 90, generator=torch.Generator().manual_seed(0))
+    pixels = pixels.to(get_device())
     with torch.inference_mode():
         text = detector._encode_text((CLS, MAN, STOP, SEP))
         both = detector._decode(detector._encode_images(pixels), text)
         second = detector._decode(detector._encode_images(pixels[1:]), text)
     torch.testing.assert_close([part[1:] for part in both], list(second), atol=1e-4, rtol=0)
+
+
+def test_frames_of_mixed_sizes_keep_their_order(tiny):
+    frames = [noise_frame(160, 90), noise_frame(160, 90, seed=1), noise_frame(77, 113)]
+    for frame, together in zip(frames, tiny[0].detect(frames, [["dog"]])[0], strict=True):
+        ((alone,),) = tiny[0].detect([frame], [["dog"]])
+        np.testing.assert_allclose(together.boxes, alone.boxes, atol=0.02)
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_the_network_stays_on_its_device_and_reads_no_value(tiny, precision, monkeypatch):
+    """Tensors on the meta device hold no values, and refuse to mix with the CPU's."""
+    with torch.inference_mode():
+        text = tiny[0]._encode_text((CLS, MAN, STOP, SEP))
+        text = {name: value.to("meta") for name, value in text.items()}
+        monkeypatch.setattr("mmengine.device.get_device", lambda: "meta")
+        detector = replace(tiny[0], precision=precision)
+        seen = detector._encode_images(torch.empty(3, 3, 64, 90, device="meta"))
+        outputs = detector._decode(seen, text)
+    assert [part.shape for part in outputs] == [(3, 20, 4), (3, 20, 256), (3, 20, 256)]
+    assert all(part.is_meta and part.dtype == torch.float32 for part in outputs)
 
 
 def test_a_long_vocabulary_keeps_its_labels(tiny):
@@ -193,7 +222,7 @@ def test_boxes_equal_transformers_own_and_each_tower_runs_once(tiny_hf):
     towers.text_backbone.encoder.register_forward_hook(lambda *_: calls.append("text"))
     frames = [noise_frame(256, 224, seed) for seed in range(3)]
     found = detector.detect(frames, [["man"], ["red car", "dog"]])[1][2]
-    assert (calls.count("picture"), calls.count("text")) == (3, 2)
+    assert (calls.count("picture"), calls.count("text")) == (3 if get_device() == "cpu" else 1, 2)
 
     pictures = transformers.GroundingDinoImageProcessor(do_resize=False)
     inputs = pictures(frames[2].image, return_tensors="pt")

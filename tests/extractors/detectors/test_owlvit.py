@@ -42,12 +42,36 @@ def test_bfloat16_is_close(tiny):
     assert 0 < np.abs(rough.boxes - exact.boxes).max() < 1
 
 
+def test_a_batch_gives_what_single_frames_give(tiny):
+    frames = [noise_frame(90, 50), noise_frame(30, 70, seed=1)]
+    for together, frame in zip(tiny._embed_batch(frames), frames, strict=True):
+        torch.testing.assert_close(together, tiny.embed_frames([frame])[0], atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_the_image_side_stays_on_its_device_and_reads_no_value(tiny, precision, monkeypatch):
+    """Tensors on the meta device hold no values, and refuse to mix with the CPU's."""
+    monkeypatch.setattr("mmengine.device.get_device", lambda: "meta")
+    network = replace(tiny, precision=precision)._image_side
+    grid, _ = network.image_embedder(torch.empty(3, 3, 64, 64, device="meta"))
+    boxes = network.box_predictor(grid.flatten(1, 2), grid)
+    assert (boxes.shape, boxes.dtype, boxes.is_meta) == ((3, 16, 4), torch.float32, True)
+
+
+def test_text_alone_loads_no_image_tower(tiny):
+    detector = replace(tiny)
+    detector.embed_entries(["dog"])
+    assert "_image_side" not in vars(detector)
+    assert not hasattr(detector._text_side, "vision_model")
+
+
 def test_an_entry_is_embedded_once(tiny):
     detector, rows = replace(tiny), []
-    tower = detector._network.owlvit.text_model
-    tower.register_forward_hook(lambda _, __, output: rows.append(len(output.pooler_output)))
+    tower = detector._text_side.text_model
+    hook = tower.register_forward_hook(lambda _, __, out: rows.append(len(out.pooler_output)))
     for _ in range(2):
         detector.detect([noise_frame(20, 20)] * 2, [["man", "dog"], ["dog"]])
+    hook.remove()
     assert rows == [2]
 
 

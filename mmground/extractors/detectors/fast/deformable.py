@@ -1,5 +1,6 @@
 """Multi-scale deformable attention with no compiled op, on any device."""
 
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -7,6 +8,28 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmground.extractors.detectors.fast.linear import FrozenLinear, blocks
+
+#: Each level's height and width. Plain numbers, as reading a tensor's would stall a GPU.
+Shapes = tuple[tuple[int, int], ...]
+
+
+def _level_rows(shapes: Shapes) -> list[int]:
+    """The row of the table at which each level starts."""
+    return [1 + sum(height + 1 for height, _ in shapes[:level]) for level in range(len(shapes))]
+
+
+@lru_cache(maxsize=16)
+def _sample_places(
+    shapes: Shapes, heads: int, points: int, table_shape: torch.Size, device: torch.device
+) -> tuple[Tensor, Tensor]:
+    """For a query's samples, one for each head, level and point: (2, samples) their level's width
+    and height, and (B, 1, samples) the index in the flat table of that level's top left value."""
+    batch, rows, columns, _ = table_shape
+    level = torch.arange(len(shapes)).repeat_interleave(points).repeat(heads)
+    head = torch.arange(heads).repeat_interleave(len(shapes) * points)
+    sizes = torch.tensor(shapes)[level].T.flip(0).float().contiguous()
+    tops = rows * torch.arange(batch)[:, None, None] + torch.tensor(_level_rows(shapes))[level]
+    return sizes.to(device), ((tops * columns + 1) * heads + head).int().to(device)
 
 
 class DeformableAttention(nn.Module):
@@ -35,25 +58,18 @@ class DeformableAttention(nn.Module):
         value: Tensor,
         query_pos: Tensor,
         reference_points: Tensor,
-        spatial_shapes: Tensor,
+        spatial_shapes: Shapes,
         **unused: Any,
     ) -> Tensor:
         """``query`` (B, Q, C), plus what it reads from ``value`` (B, sum of height * width, C).
 
-        ``reference_points`` is (B, Q, levels, 2 or 4), and ``spatial_shapes`` is (levels, 2).
+        ``reference_points`` is (B, Q, levels, 2 or 4).
         """
-        table, level_rows = self._table(value, spatial_shapes.tolist())
-        batch, rows, columns = table.shape[:3]
-        table = table.view(-1, table.shape[3] // self.heads)
-
-        # A query has a sample for each head, level and point. These hold a number for each sample.
-        level = torch.arange(len(spatial_shapes), device=query.device)
-        level = level.repeat_interleave(self.points).repeat(self.heads)
-        head = torch.arange(len(level), device=query.device) * self.heads // len(level)
-        sizes = spatial_shapes[level].T.flip(0).float().contiguous()
-        picture_rows = rows * torch.arange(batch, device=query.device)[:, None, None]
-        first_rows = picture_rows + level.new_tensor(level_rows)[level]
-        origins = ((first_rows * columns + 1) * self.heads + head).int()
+        table = self._table(value, spatial_shapes)
+        sizes, origins = _sample_places(
+            spatial_shapes, self.heads, self.points, table.shape, table.device
+        )
+        columns, table = table.shape[2], table.view(-1, table.shape[3] // self.heads)
 
         output = torch.empty_like(query)
         for block in blocks(query.shape[1], query.device):
@@ -64,18 +80,17 @@ class DeformableAttention(nn.Module):
             torch.add(query[:, block], self.out(read.view(placed.shape)), out=output[:, block])
         return output
 
-    def _table(self, value: Tensor, shapes: list[list[int]]) -> tuple[Tensor, list[int]]:
-        """(B, rows, columns, C) projected values, and the row at which each level starts."""
+    def _table(self, value: Tensor, shapes: Shapes) -> Tensor:
+        """(B, rows, columns, C) projected values."""
         heights, widths = zip(*shapes, strict=True)
         rows, columns = sum(heights) + len(shapes) + 2, max(widths) + 2
         table = value.new_zeros(len(value), rows + 1, columns, value.shape[2])
-        starts = [1 + level + sum(heights[:level]) for level in range(len(shapes))]
         levels = value.split([height * width for height, width in shapes], dim=1)
-        for level, start, (height, width) in zip(levels, starts, shapes, strict=True):
+        for level, start, (height, width) in zip(levels, _level_rows(shapes), shapes, strict=True):
             inside = table[:, start : start + height, 1 : width + 1]
             for block in blocks(height, value.device, width):
                 inside[:, block] = self.values(level.unflatten(1, (height, width))[:, block])
-        return table, starts
+        return table
 
     def _coordinate(self, axis: int, query: Tensor, reference: Tensor, sizes: Tensor) -> Tensor:
         """(B, Q, samples) x or y in each sample's own level, from -1 to its size."""

@@ -6,6 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from mmground.upstream import onednn
+
 # On a CPU, this many tokens' intermediate values stay in the cache, and their memory is reused.
 _BLOCK_TOKENS = 1024
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
@@ -16,18 +18,10 @@ _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 }
 
 
-def _onednn_runs(weight: Tensor) -> bool:
-    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    if not (weight.is_cpu and x86 and torch.backends.mkldnn.is_available()):
-        return False
-    return weight.dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()
-
-
 class FrozenLinear(nn.Module):
     """``activation(x @ weight.T + bias)``, computed and returned in ``dtype``.
 
-    On x86 it calls oneDNN with the weights packed once, as ``torch.compile`` would. ``nn.Linear``
-    calls MKL, which reaches half of that rate on AMD processors.
+    On x86 it calls oneDNN with the weights packed once.
     """
 
     def __init__(
@@ -35,10 +29,8 @@ class FrozenLinear(nn.Module):
     ) -> None:
         super().__init__()
         weight = weight.detach().to(dtype).contiguous()
-        if _onednn_runs(weight):
-            weight = torch.ops.mkldnn._reorder_linear_weight(weight, _BLOCK_TOKENS)
-        self.weight = weight
-        self.bias = None if bias is None else bias.detach().to(dtype).contiguous()
+        self.weight = onednn.pack(weight, _BLOCK_TOKENS) if onednn.takes(weight) else weight
+        self.bias = None if bias is None else bias.detach().to(dtype, copy=True).contiguous()
         self.activation = activation
 
     @classmethod
@@ -48,9 +40,7 @@ class FrozenLinear(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = x.to(self.weight.dtype)
         if self.weight.is_mkldnn:
-            return torch.ops.mkldnn._linear_pointwise(
-                x, self.weight, self.bias, self.activation, [], "none"
-            )
+            return onednn.linear(x, self.weight, self.bias, self.activation)
         return _ACTIVATIONS[self.activation](F.linear(x, self.weight, self.bias))
 
 

@@ -1,12 +1,12 @@
-"""The layers of CLIP's image tower, which OWL-ViT's is."""
+"""The layers of OWL-ViT's image tower, which is CLIP's, and the function that puts them in."""
 
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mmground.extractors.detectors.fast.linear import FrozenLinear
+from mmground.extractors.detectors.fast.attention import attend
+from mmground.extractors.detectors.fast.linear import FrozenLinear, freeze_linear_layers
 
 # CLIP's activation is swish(x * _SLOPE) / _SLOPE, so the slope can go into the weights.
 _SLOPE = 1.702
@@ -18,12 +18,12 @@ class VitLayer(nn.Module):
     def __init__(self, layer: Any, dtype: torch.dtype) -> None:
         super().__init__()
         attention, first, second = layer.self_attn, layer.mlp.fc1, layer.mlp.fc2
-        parts = (attention.q_proj, attention.k_proj, attention.v_proj)
-        self.heads = attention.num_heads
+        query, key, value = attention.q_proj, attention.k_proj, attention.v_proj
+        self.heads, scale = attention.num_heads, attention.head_dim**-0.5
         self.norms = nn.ModuleList([layer.layer_norm1, layer.layer_norm2])
         self.qkv = FrozenLinear(
-            torch.cat([part.weight for part in parts]),
-            torch.cat([part.bias for part in parts]),
+            torch.cat([query.weight * scale, key.weight, value.weight]),
+            torch.cat([query.bias * scale, key.bias, value.bias]),
             dtype,
         )
         self.out = FrozenLinear.of(attention.out_proj, dtype)
@@ -35,8 +35,7 @@ class VitLayer(nn.Module):
     def forward(self, tokens: Tensor, *unused: Any, **unused_options: Any) -> Tensor:
         """(B, N, C) to the same, in place."""
         qkv = self.qkv(self.norms[0](tokens)).unflatten(2, (3, self.heads, -1))
-        attended = _attend(*qkv.permute(2, 0, 3, 1, 4))
-        tokens += self.out(attended.transpose(1, 2).flatten(2))
+        tokens += self.out(attend(qkv))
         tokens += self.mlp(self.norms[1](tokens))
         return tokens
 
@@ -47,7 +46,7 @@ class PatchEmbedding(nn.Module):
     def __init__(self, convolution: nn.Conv2d) -> None:
         super().__init__()
         self.size = convolution.kernel_size[0]
-        self.weight = convolution.weight  # transformers reads its type.
+        self.weight = torch.empty(0)  # transformers reads its type.
         self.linear = FrozenLinear(convolution.weight.flatten(1), convolution.bias, torch.float32)
 
     def forward(self, pixels: Tensor) -> Tensor:
@@ -56,12 +55,13 @@ class PatchEmbedding(nn.Module):
         return self.linear(patches.permute(0, 2, 3, 1, 4, 5).flatten(3)).permute(0, 3, 1, 2)
 
 
-def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    """All (B, heads, N, D)."""
-    if query.is_cpu and query.dtype == torch.bfloat16:
-        # torch's fused kernel is no quicker in bfloat16 than in float32, but its products are.
-        # A head at a time keeps the logits in the cache.
-        parts = (query * query.shape[-1] ** -0.5, key, value)
-        heads = zip(*(part.flatten(0, 1) for part in parts), strict=True)
-        return torch.stack([(q @ k.T).softmax(dim=-1) @ v for q, k, v in heads]).view(value.shape)
-    return F.scaled_dot_product_attention(query, key, value)
+def accelerate(network: Any, dtype: torch.dtype) -> None:
+    """Cut ``OwlViTForObjectDetection`` down to its image side. ``dtype`` is for the tower."""
+    del network.owlvit.text_model, network.owlvit.text_projection, network.owlvit.visual_projection
+    tower = network.owlvit.requires_grad_(False).vision_model
+    tower.embeddings.patch_embedding = PatchEmbedding(tower.embeddings.patch_embedding)
+    tower.encoder.layers = nn.ModuleList(VitLayer(layer, dtype) for layer in tower.encoder.layers)
+    freeze_linear_layers(network)
+    # The weights' file stays mapped, with every page that was read, while any tensor lies in it.
+    for weight in network.parameters():
+        weight.data = weight.data.clone()
