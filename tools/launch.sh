@@ -9,7 +9,7 @@ own_python=$(dirname "$0")/../.venv/bin/python
 if [[ -z ${PYTHON:-}${VIRTUAL_ENV:-}${CONDA_PREFIX:-} && -x $own_python ]]; then
   python=$own_python
 fi
-exec "$python" -m torch.distributed.run \
+exec "$python" "$(dirname "$0")/launch.py" \
   --nnodes "${NNODES:-1}" --node-rank "${NODE_RANK:-0}" --nproc-per-node "$nproc" \
   --master-addr "${MASTER_ADDR:-127.0.0.1}" --master-port "${PORT:-29500}" \
   -m -- mmground "$@"

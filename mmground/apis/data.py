@@ -147,20 +147,30 @@ def _require_own_text_features(splits: Sequence[Split], folder: str) -> None:
                 )
 
 
-def prepare_splits(config: Config, names: Sequence[str], front_end: FrontEnd) -> list[Split]:
-    """Open the splits and fill the cache for them. Ranks share the work."""
-    barrier = PatientBarrier()
+def open_splits(config: Config, names: Sequence[str], front_end: FrontEnd) -> list[Split]:
+    """Open the splits, and stop at what is wrong before any video is read."""
     splits = [open_split(config, name, front_end) for name in names]
     for split in splits:
         _require_enough(config, split)
     if front_end.stored_text:
         _require_own_text_features(splits, front_end.stored_text.folder)
+    return splits
+
+
+def fill_cache(config: Config, splits: Sequence[Split], front_end: FrontEnd) -> None:
+    """Run the front end on whatever the cache lacks. Ranks share the work."""
+    barrier = PatientBarrier()
     rows = [row for split in splits for row in split.dataset.text.rows]
     share_cached_work(lambda share: TextStore(share, front_end).prepare(), rows)
     for split in splits:
         split.dataset.prepare()
         _require_enough(config, split)
     barrier.wait()
+
+
+def prepare_splits(config: Config, names: Sequence[str], front_end: FrontEnd) -> list[Split]:
+    splits = open_splits(config, names, front_end)
+    fill_cache(config, splits, front_end)
     return splits
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from mmengine.config import Config
 
 from mmground.apis.data import ann_path, log_problems, open_front_end, open_split, prepare_splits
-from mmground.engine.distributed import start_process_group
+from mmground.engine.distributed import process_group
 
 
 def _split_names(config: Config) -> list[str]:
@@ -15,9 +15,9 @@ def _split_names(config: Config) -> list[str]:
     return list({ann_path(config, name): name for name in reversed(names)}.values())[::-1]
 
 
+@process_group()
 def prepare(config: Config) -> dict[str, int]:
     """Run the front end on whatever the cache lacks. Returns each split's usable rows."""
-    start_process_group()
     names = _split_names(config)
     splits = prepare_splits(config, names, open_front_end(config, names, checkpoint=None))
     for split in splits:

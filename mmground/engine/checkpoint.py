@@ -2,7 +2,6 @@
 
 import io
 import json
-import pickle
 import sys
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -19,6 +18,7 @@ from mmground.io.atomic import atomic_path
 FORMAT_VERSION = 1
 #: In a work folder, the weights that scored highest in validation.
 BEST = "best.pth"
+START_ANEW = "To start from its weights, give a new --work-dir and --cfg-options load_from=FILE."
 
 #: The top-level config keys that a checkpoint keeps: those that say how to run its model.
 _STORED_KEYS = (
@@ -47,7 +47,7 @@ class Checkpoint:
     def load_into(self, model: torch.nn.Module) -> None:
         try:
             model.load_state_dict(self.content["state_dict"])
-        except RuntimeError as error:
+        except (AttributeError, RuntimeError) as error:
             raise UserError(f"{self.path} does not fit the config's model: {error}") from error
 
     def require_same_run(self, config: Config) -> None:
@@ -56,6 +56,8 @@ class Checkpoint:
         keys = ("model", "pipeline", "plugin")
         changed = [key for key in keys if self.config.get(key) != given.get(key)]
         changed += ["seed"] * (self.content["meta"].get("seed") != config.randomness.seed)
+        if self.path.name != BEST and not {"optimizer", "loop"} <= self.content.keys():
+            raise UserError(f"{self.path} holds only weights, and cannot resume. {START_ANEW}")
         if changed:
             raise UserError(
                 f"{self.path} belongs to a run with another {' and '.join(changed)}. "
@@ -101,8 +103,11 @@ def write_checkpoint(
     # In memory first: torch reports a full disk as an error in its own code.
     saved = io.BytesIO()
     torch.save(content | {"meta": meta}, saved)
-    with atomic_path(path) as partial:
-        partial.write_bytes(saved.getbuffer())
+    try:
+        with atomic_path(path) as partial:
+            partial.write_bytes(saved.getbuffer())
+    except OSError as error:  # It names no file, or the temporary one.
+        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 def epoch_checkpoints(work_dir: str | Path) -> list[Path]:
@@ -111,14 +116,27 @@ def epoch_checkpoints(work_dir: str | Path) -> list[Path]:
     return sorted(paths, key=lambda path: int(path.stem[6:]))
 
 
-def read_checkpoint(path: str | Path) -> Checkpoint:
-    path = Path(path)
+def last_checkpoint(work_dir: str | Path) -> Path | None:
+    return next(reversed(epoch_checkpoints(work_dir)), None)
+
+
+def best_checkpoint(work_dir: str | Path) -> Path | None:
+    best = Path(work_dir, BEST)
+    return best if best.is_file() else None
+
+
+def _is_feature_record(record: Any) -> bool:
+    return all(isinstance(space, dict) for spaces in record.values() for space in spaces)
+
+
+def read_checkpoint(
+    path: str | Path, remedy: str = "Convert one of Lighthouse's with tools/convert_lighthouse.py."
+) -> Checkpoint:
+    """``remedy`` ends the message for a file that cannot be read."""
+    path = Path(path).expanduser()
     if not path.is_file():
         raise UserError(f"There is no checkpoint at {path}.")
-    foreign = UserError(
-        f"{path} is damaged or is not an mmground checkpoint. "
-        "Convert one of Lighthouse's with tools/convert_lighthouse.py."
-    )
+    foreign = UserError(f"{path} is damaged or is not an mmground checkpoint. {remedy}")
     try:
         content = torch.load(path, map_location="cpu", weights_only=True)
         meta = content["meta"]
@@ -126,15 +144,10 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
             raise UserError(f"{path} was written by a later mmground; upgrade to read it.")
         config, features = _parse_config(meta["config"]), json.loads(meta["features"])
         _require_registered_names(config, path)
-        if not isinstance(content["state_dict"], dict):
+        if not (isinstance(content["state_dict"], dict) and _is_feature_record(features)):
             raise foreign
-    except (
-        pickle.UnpicklingError,
-        RuntimeError,
-        EOFError,
-        LookupError,
-        TypeError,
-        ValueError,
-    ) as error:
+        return Checkpoint(path, content, Config(config), features)
+    except (UserError, PermissionError):
+        raise
+    except Exception as error:  # A damaged pickle can raise anything.
         raise foreign from error
-    return Checkpoint(path, content, Config(config), features)

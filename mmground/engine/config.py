@@ -5,6 +5,7 @@ import glob
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,7 @@ _INNER_KEYS = {
     "stored_features": ("clips", "text"),
     "plugin": ("model", "front_end", "pipeline", "train_pipeline"),
 }
+_MISTAKES = (AssertionError, AttributeError, ImportError, LookupError, TypeError, ValueError)
 
 
 @contextmanager
@@ -41,8 +43,15 @@ def building(key: str) -> Iterator[None]:
     """Report what goes wrong in the block as a mistake in the config's ``key``."""
     try:
         yield
-    except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except _MISTAKES as error:
         raise UserError(f"Cannot build the config's {key}: {error}") from error
+
+
+def require_count(name: str, value: Any, least: int = 1) -> int:
+    """For use under ``building``, which adds the part of the config."""
+    if not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} is {value!r}. Give a whole number from {least} up.")
+    return int(value)
 
 
 def _require_known(keys: Iterable[str], known: Sequence[str], prefix: str = "") -> None:

@@ -21,6 +21,8 @@ _BATCH_SIZE = 128
 class CurriculumHook(Hook):
     """Listed in a phase's ``hooks``; the staged loop calls it for that phase alone."""
 
+    uses_trm = False
+
     def configure(self, model: Any, stage: Stage) -> None:
         """Set the model up for a stage. Called before each epoch, so after a resume too."""
 
@@ -63,6 +65,8 @@ class SubActionCurriculum(CurriculumHook):
 class BetaIncrementCurriculum(CurriculumHook):
     """Widens TRM's margins in equal steps, to ``final_scale`` times their size."""
 
+    uses_trm = True
+
     def __init__(self, final_scale: float = 2.0) -> None:
         self.final_scale = final_scale
 
@@ -74,6 +78,8 @@ class BetaIncrementCurriculum(CurriculumHook):
 class SelfAdvisedCurriculum(CurriculumHook):
     """Stage k of n has the k / n of the sentences that TRM reconstructs best as it begins."""
 
+    uses_trm = True
+
     def select(self, runner: Runner, stage: Stage, draws: list[Draw]) -> list[Draw]:
         model, dataset = runner.bare_model, runner.train_dataloader.dataset
         errors = apply_to_draws(model, model.trm.reconstruction_error, dataset, draws)
@@ -84,6 +90,8 @@ class SelfAdvisedCurriculum(CurriculumHook):
 @HOOKS.register_module()
 class CutTubelets(CurriculumHook):
     """Gives each draw the interval that TRM, now trained, predicts for it."""
+
+    uses_trm = True
 
     def select(self, runner: Runner, stage: Stage, draws: list[Draw]) -> list[Draw]:
         model, dataset = runner.bare_model, runner.train_dataloader.dataset

@@ -1,31 +1,38 @@
 """Starting the process group, and waiting in it."""
 
 import os
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, TypeVar
 
 import torch
-from mmengine.dist import get_dist_info, init_dist, is_distributed
+from mmengine.dist import get_dist_info, get_rank, init_dist, is_distributed
 
 T = TypeVar("T")
 
+#: gloo reports a rank that has gone as a plain RuntimeError.
+_LOST_RANK = re.compile(r"gloo.*(closed by peer|reset by peer|Broken pipe)", re.DOTALL)
 
-def start_process_group() -> str:
-    """Join the other ranks if torchrun started us: NCCL on GPUs, gloo on CPUs.
 
-    Returns:
-        The name of mmengine's launcher.
-    """
-    if "LOCAL_RANK" not in os.environ:
-        return "none"
-    if not is_distributed():
+@contextmanager
+def process_group() -> Iterator[None]:
+    """Work with the other ranks if torchrun started us: NCCL on GPUs, gloo on CPUs."""
+    if "LOCAL_RANK" in os.environ and not is_distributed():
         if torch.cuda.is_available():
             init_dist("pytorch", backend="nccl")
         else:
             # mmengine's launcher selects a CUDA device whatever the backend.
             torch.distributed.init_process_group("gloo")
-    return "pytorch"
+    try:
+        yield
+    except RuntimeError as error:
+        if not _LOST_RANK.search(str(error)):
+            raise
+        raise ConnectionError(
+            f"Rank {get_rank()} stops, because another has stopped. That one's output says why."
+        ) from error
 
 
 class PatientBarrier:

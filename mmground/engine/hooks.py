@@ -11,7 +11,8 @@ from mmengine import hooks
 from mmengine.dist import master_only
 from mmengine.runner import Runner
 
-from mmground.engine.checkpoint import BEST, epoch_checkpoints, read_checkpoint
+from mmground.engine.checkpoint import BEST, best_checkpoint, epoch_checkpoints, read_checkpoint
+from mmground.engine.config import require_count
 from mmground.errors import UserError
 from mmground.io.atomic import atomic_path
 from mmground.registry import HOOKS
@@ -30,7 +31,7 @@ class RuntimeInfoHook(hooks.RuntimeInfoHook):
     """
 
     def __init__(self, interval: int = 50) -> None:
-        self.interval = interval
+        self.interval = require_count("interval", interval)
         self.pending: dict[str, list[torch.Tensor]] = defaultdict(list)
         self.logged: set[str] = set()
 
@@ -71,6 +72,12 @@ def _main_scores(scores: dict[str, float]) -> dict[str, float]:
     return {name: score for name, score in scores.items() if not _DETAILED_SCORE.search(name)}
 
 
+def require_score(name: str, scores: dict[str, float]) -> float:
+    if name not in scores:
+        raise UserError(f"save_best={name!r} is not one of {', '.join(scores)}.")
+    return float(scores[name])
+
+
 @HOOKS.register_module()
 class CheckpointHook(hooks.Hook):
     """Saves ``epoch_N.pth`` every ``interval`` epochs and at the end.
@@ -87,21 +94,32 @@ class CheckpointHook(hooks.Hook):
     def __init__(
         self, interval: int = 1, max_keep_ckpts: int = 3, save_best: str | None = None
     ) -> None:
-        self.interval = interval
-        self.max_keep_ckpts = max_keep_ckpts
+        if not isinstance(save_best, str | None):
+            raise TypeError(f"save_best is {save_best!r}. Give the name of one score.")
+        # As in mmengine, an interval of -1 saves only at the end.
+        self.interval = require_count("interval", interval, least=-1)
+        self.max_keep_ckpts = require_count("max_keep_ckpts", max_keep_ckpts, least=-1)
         self.save_best = save_best
         self.best_score = -math.inf
 
+    @master_only
     def before_train(self, runner: Runner) -> None:
-        best = Path(runner.work_dir, BEST)
-        if best.exists():
-            self.best_score = read_checkpoint(best).content["meta"]["score"]
+        if best := best_checkpoint(runner.work_dir):
+            self.best_score = read_checkpoint(best).content["meta"].get("score", -math.inf)
 
     @master_only
     def after_train_epoch(self, runner: Runner) -> None:
-        if not (self.every_n_epochs(runner, self.interval) or self.is_last_train_epoch(runner)):
-            return
-        folder, epoch = Path(runner.work_dir), runner.epoch + 1
+        if self.every_n_epochs(runner, self.interval) or self.is_last_train_epoch(runner):
+            self._save(runner, runner.epoch + 1)
+
+    @master_only
+    def after_train(self, runner: Runner) -> None:
+        # Another hook may have ended the run between two checkpoints.
+        if not Path(runner.work_dir, f"epoch_{runner.epoch}.pth").exists():
+            self._save(runner, runner.epoch)
+
+    def _save(self, runner: Runner, epoch: int) -> None:
+        folder = Path(runner.work_dir)
         runner.save_checkpoint(folder, f"epoch_{epoch}.pth", meta={"epoch": epoch})
         with atomic_path(folder / "last_checkpoint") as partial:
             partial.write_text(str(folder / f"epoch_{epoch}.pth"), encoding="utf-8")
@@ -113,9 +131,7 @@ class CheckpointHook(hooks.Hook):
     def after_val_epoch(self, runner: Runner, metrics: dict[str, float] | None = None) -> None:
         if not (self.save_best and metrics):
             return
-        if self.save_best not in metrics:
-            raise UserError(f"save_best={self.save_best!r} is not one of {', '.join(metrics)}.")
-        if metrics[self.save_best] > self.best_score:
-            self.best_score = float(metrics[self.save_best])
-            meta = {"epoch": runner.epoch, "score": self.best_score}
+        if (score := require_score(self.save_best, metrics)) > self.best_score:
+            self.best_score = score
+            meta = {"epoch": runner.epoch, "score": score}
             runner.save_checkpoint(runner.work_dir, BEST, save_optimizer=False, meta=meta)

@@ -9,6 +9,7 @@ import torch
 from mmengine.dist import get_rank
 from mmengine.runner import EpochBasedTrainLoop
 
+from mmground.engine.config import require_count
 from mmground.errors import UserError
 from mmground.registry import LOOPS
 
@@ -27,6 +28,7 @@ class EpochTrainLoop(EpochBasedTrainLoop):
                 "train_cfg needs at least one epoch, and a val_interval from 1 up. To train "
                 "without validation, set ann_files.val=None."
             )
+        require_count("val_begin", self.val_begin, least=0)
 
     def state_dict(self) -> dict[str, Any]:
         """What, besides the epoch, a resumed loop needs. Plain data only."""
@@ -56,6 +58,13 @@ class EpochTrainLoop(EpochBasedTrainLoop):
                 self._validate_if_due()
         self.runner.call_hook("after_train")
         return self.runner.model
+
+    def run_epoch(self) -> None:
+        if not (steps := len(self.dataloader)):
+            raise UserError("No batch is full. Lower batch_size, or leave drop_last out.")
+        # Gradients that were still accumulating at the epoch's end would be in no checkpoint.
+        self.runner.optim_wrapper.initialize_count_status(self.runner.model, 0, steps)
+        super().run_epoch()
 
     def begin_epoch(self) -> bool:
         """Make ready for the next epoch. False means that epochs were skipped instead."""

@@ -5,10 +5,11 @@ from typing import Any
 
 import torch
 from mmengine.device import get_device
+from mmengine.dist import is_distributed
 from mmengine.model import MMDistributedDataParallel, is_model_wrapper
 from mmengine.runner import Runner
 
-from mmground.engine.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
+from mmground.engine.checkpoint import START_ANEW, Checkpoint, read_checkpoint, write_checkpoint
 from mmground.engine.config import building
 from mmground.engine.memory import keep_freed_memory
 from mmground.errors import UserError
@@ -16,21 +17,43 @@ from mmground.extractors.front_end import FeatureRecord
 
 
 class GroundingRunner(Runner):
-    """``features`` says what the front end gives the model; checkpoints record it."""
+    """Joins the process group, if there is one.
 
-    def __init__(self, *, features: FeatureRecord, **settings: Any) -> None:
+    Args:
+        features: What the front end gives the model; checkpoints record it.
+        start: The weights to start from or, with ``resume``, the run to go on with.
+    """
+
+    @building("runtime settings or hooks")
+    def __init__(
+        self, *, features: FeatureRecord, start: Checkpoint | None = None, **settings: Any
+    ) -> None:
+        self.features, self.start = features, start
+        super().__init__(launcher="pytorch" if is_distributed() else "none", **settings)
+
+    def setup_env(self, env_cfg: dict) -> None:
         keep_freed_memory()
-        self.features = features
-        super().__init__(**settings)
+        super().setup_env(env_cfg)
 
     @property
     def bare_model(self) -> Any:
         return self.model.module if is_model_wrapper(self.model) else self.model
 
-    # The Runner builds these only once training starts.
-    build_train_loop = building("train_cfg")(Runner.build_train_loop)
+    @building("train_cfg")
+    def build_train_loop(self, loop: Any) -> Any:
+        loop = super().build_train_loop(loop)
+        if not hasattr(loop, "state_dict"):
+            raise TypeError(f"{type(loop).__name__} cannot resume. Give type='EpochTrainLoop'.")
+        return loop
+
     build_optim_wrapper = building("optim_wrapper")(Runner.build_optim_wrapper)
-    build_param_scheduler = building("param_scheduler")(Runner.build_param_scheduler)
+
+    @building("param_scheduler")
+    def build_param_scheduler(self, scheduler: Any) -> Any:
+        schedulers = super().build_param_scheduler(scheduler)
+        if any(getattr(each, "need_val_args", False) for each in schedulers):
+            raise ValueError("one that follows validation scores cannot resume. Choose another.")
+        return schedulers
 
     def wrap_model(self, model_wrapper_cfg: dict | None, model: torch.nn.Module) -> torch.nn.Module:
         model = model.to(get_device())
@@ -47,7 +70,7 @@ class GroundingRunner(Runner):
         self, out_dir: str | Path, filename: str, save_optimizer: bool = True, meta: Any = None
     ) -> None:
         weights = self.bare_model.state_dict()
-        if not all(tensor.isfinite().all() for tensor in weights.values()):
+        if not torch.stack([tensor.isfinite().all() for tensor in weights.values()]).all():
             raise UserError(
                 "The weights are no longer finite: lower the learning rate and --resume."
             )
@@ -60,32 +83,36 @@ class GroundingRunner(Runner):
         self.call_hook("before_save_checkpoint", checkpoint=content)
         write_checkpoint(Path(out_dir, filename), content, self.cfg, self.features)
 
-    def load_checkpoint(self, filename: str) -> Checkpoint:
-        checkpoint = read_checkpoint(filename)
+    def load_checkpoint(self, filename: str) -> None:
+        self._load(read_checkpoint(filename))
+
+    def load_or_resume(self) -> None:
+        if self.start:
+            self._load(self.start)
+            if self._resume:
+                self._restore_training(self.start)
+
+    def _load(self, checkpoint: Checkpoint) -> None:
         self.call_hook("after_load_checkpoint", checkpoint=checkpoint.content)
         checkpoint.load_into(self.bare_model)
-        self.logger.info(f"Loaded {filename}")
-        return checkpoint
+        self.logger.info(f"Loaded {checkpoint.path}")
 
-    def resume(self, filename: str) -> None:
-        content = self.load_checkpoint(filename).content
-        meta, samples = content["meta"], len(self.train_dataloader.dataset)
+    def _restore_training(self, checkpoint: Checkpoint) -> None:
+        meta, samples = checkpoint.content["meta"], len(self.train_dataloader.dataset)
         if meta["samples"] != samples:
             raise UserError(
-                f"{filename} was training on {meta['samples']} samples, and now there are "
-                f"{samples}. Restore the data, or start from its weights in a new --work-dir "
-                "with --cfg-options load_from=CHECKPOINT."
+                f"{checkpoint.path} was training on {meta['samples']} samples, and now there are "
+                f"{samples}. Restore the data. {START_ANEW}"
             )
-        self.train_loop.load_state_dict(meta["epoch"], content["loop"])
-        # Learning rates follow the config, so that a resumed run can be given lower ones.
-        groups = self.optim_wrapper.param_groups
-        rates = [
-            {key: group[key] for key in ("lr", "initial_lr") if key in group} for group in groups
-        ]
-        self.optim_wrapper.load_state_dict(content["optimizer"])
-        for group, rate in zip(self.optim_wrapper.param_groups, rates, strict=True):
-            group.pop("initial_lr", None)
-            group.update(rate)
+        self.train_loop.load_state_dict(meta["epoch"], checkpoint.content["loop"])
+        # The optimiser's settings follow the config, so a resumed run can be given a lower rate.
+        fresh = self.optim_wrapper.state_dict()
+        learned = {
+            key: value
+            for key, value in checkpoint.content["optimizer"].items()
+            if key in ("state", "loss_scaler") and key in fresh and value
+        }
+        self.optim_wrapper.load_state_dict(fresh | learned)
         self.logger.info(f"Resuming after epoch {self.epoch}")
 
     def get_hooks_info(self) -> str:

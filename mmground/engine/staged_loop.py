@@ -9,6 +9,7 @@ from mmengine.runner import Runner
 from torch.utils.data import DataLoader
 
 from mmground.datasets import Draw
+from mmground.engine.config import require_count
 from mmground.engine.loops import EpochTrainLoop
 from mmground.errors import UserError
 from mmground.registry import HOOKS, LOOPS
@@ -33,7 +34,12 @@ class Phase:
     warmup_steps: int = 0
 
     def __post_init__(self) -> None:
+        for setting in ("epochs", "stages", "warmup_steps"):
+            require_count(f"phases.{self.name}.{setting}", getattr(self, setting), least=0)
+        self.lr_scale = float(self.lr_scale)
         self.hooks = [HOOKS.build(hook) for hook in self.hooks]
+        if others := [type(hook).__name__ for hook in self.hooks if not hasattr(hook, "select")]:
+            raise TypeError(f"{others[0]} is no curriculum. List it in custom_hooks.")
 
     def lr_factor(self, step: int) -> float:
         """The factor on the learning rate at the phase's ``step``, counted from 1."""
@@ -76,6 +82,11 @@ class StagedTrainLoop(EpochTrainLoop):
         phases: Mapping[str, dict | None],
         val_interval: int = 10,
     ) -> None:
+        if runner.param_schedulers:
+            raise UserError(
+                "StagedTrainLoop sets the learning rate itself, by each phase's lr_scale and "
+                "warmup_steps. Leave param_scheduler out."
+            )
         self.stages: list[Stage] = []
         end_epoch = 0
         for phase in [Phase(name, **settings) for name, settings in phases.items() if settings]:
@@ -84,6 +95,12 @@ class StagedTrainLoop(EpochTrainLoop):
                     f"The model has no {phase.name} to train. Correct the name, or set "
                     f"train_cfg.phases.{phase.name}=None."
                 )
+            for hook in phase.hooks:
+                if hook.uses_trm and getattr(runner.bare_model, "trm", None) is None:
+                    raise UserError(
+                        f"{type(hook).__name__} needs a model with a trm. Take it out of "
+                        f"train_cfg.phases.{phase.name}.hooks."
+                    )
             for number in range(1, phase.stages + 1):
                 end_epoch += phase.epochs
                 self.stages.append(Stage(phase, number, end_epoch))

@@ -88,6 +88,35 @@ def test_two_ranks_ask_the_llm_once_for_each_sentence(generated, tmp_path, launc
     assert len(server.requests) == 4
 
 
+FAILS_ON_RANK_1 = """
+import os
+from mmground.errors import UserError
+from mmground.registry import TRANSFORMS
+from torch.utils.data import get_worker_info
+
+@TRANSFORMS.register_module()
+class Fail:
+    def __call__(self, sample):
+        if get_worker_info() and os.environ["RANK"] == "1":
+            raise UserError("a.npz is bad.")
+        return sample
+"""
+
+
+def test_a_mistake_in_one_ranks_worker_ends_the_job_plainly(generated, tmp_path, launch, capfd):
+    (tmp_path / "fail.py").write_text(FAILS_ON_RANK_1)
+    (tmp_path / "mine.py").write_text(
+        f"_base_ = [{CONFIG!r}]\n"
+        "custom_imports = dict(imports=['fail'])\n"
+        "train_pipeline = [dict(type='Fail'), *_base_.get('train_pipeline', [])]\n"
+        "train_dataloader = dict(num_workers=1)"
+    )
+    arguments = ["--data-root", generated, "--work-dir", tmp_path / "run", *as_flags(TINY)]
+    assert launch("dist_train.sh", tmp_path / "mine.py", 2, *arguments).wait(600) == 2
+    said = capfd.readouterr().err
+    assert "mmground: a.npz is bad.\n" in said and "Traceback" not in said
+
+
 def test_slurm_starts_a_launcher_that_knows_its_node(tmp_path, launch):
     stand_ins = {
         "srun": 'while [[ $1 == --* ]]; do shift; done; SLURM_NODEID=1 SLURM_STEP_NODELIST=n "$@"',

@@ -9,9 +9,12 @@ import pytest
 from helpers_moments import write_feature_folders
 from helpers_runs import same_weights, tiny_config
 
+from mmground.apis import data
 from mmground.apis.prepare import check_config, prepare
 from mmground.apis.runs import evaluate, train
 from mmground.datasets import video_store
+from mmground.engine import loader
+from mmground.engine.checkpoint import read_checkpoint
 from mmground.engine.config import load_config
 from mmground.errors import UserError
 
@@ -95,26 +98,140 @@ def test_features_larger_than_the_memory_budget_are_read_each_time(configured, m
         ({"seed": 1}, "Nothing reads the setting seed"),
         ({"ann_files.vall": None}, "ann_files.vall. Try val"),
         ({"stored_features.clip.clip_seconds": 2}, "stored_features.clip. Try clips"),
-        ({"train_dataloader.batchsize": 2}, "data loader.*batchsize"),
-        ({"train_dataloader.batch_size": 0}, "data loader.*batch_size"),
         ({"pipeline": [dict(type="LoadClip")]}, "pipeline.*LoadClip is not"),
         ({"pipeline": [dict(type="LoadWords")]}, "needs front_end.words"),
         ({"pipeline": [dict(type="LoadSubject")]}, "needs front_end.parser"),
         ({"pipeline": [dict(type="LoadTubelets")]}, "needs front_end.detector"),
         ({"stored_features.clips": None}, "needs front_end.clips"),
-        ({"optim_wrapper.optimizer.type": "Adm"}, "optim_wrapper.*Adm"),
-        ({"optim_wrapper.lr": 0.1}, "optim_wrapper.*lr"),
-        ({"param_scheduler": [dict(type="StepLR")]}, "param_scheduler.*step_size"),
-        ({"train_cfg.epochs": 3}, "train_cfg.*epochs"),
-        ({"train_cfg.val_interval": 0}, "ann_files.val=None"),
-        ({"default_hooks.checkpoint.intervall": 2}, "hooks.*intervall"),
-        ({"metric.type": "Nope"}, "metric.*Nope"),
     ],
     ids=str,
 )
 def test_a_mistyped_setting_is_named(configured, options, message):
     with pytest.raises(UserError, match=message):
         train(configured(options))
+
+
+@pytest.fixture
+def no_preparation(monkeypatch):
+    def too_late(*arguments):
+        pytest.fail("The preparation began.")
+
+    monkeypatch.setattr(data, "share_cached_work", too_late)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"train_dataloader.batchsize": 2}, "train_dataloader.*batchsize"),
+        ({"val_dataloader.batch_size": 0}, "val_dataloader.*batch_size"),
+        ({"optim_wrapper.optimizer.type": "Adm"}, "optim_wrapper.*Adm"),
+        ({"optim_wrapper.lr": 0.1}, "optim_wrapper.*lr"),
+        ({"optim_wrapper.clip_grad.maxnorm": 1}, "optim_wrapper.*maxnorm"),
+        ({"param_scheduler": [dict(type="StepLR")]}, "param_scheduler.*step_size"),
+        ({"param_scheduler": dict(type="LinearLR", begin=2)}, "param_scheduler.*begin=2"),
+        ({"param_scheduler": dict(type="ReduceOnPlateauLR")}, "follows validation scores"),
+        ({"train_cfg.epochs": 3}, "train_cfg.*epochs"),
+        ({"train_cfg.val_interval": 0}, "ann_files.val=None"),
+        ({"train_cfg.type": "EpochBasedTrainLoop"}, "Give type='EpochTrainLoop'"),
+        ({"default_hooks.checkpoint.intervall": 2}, "hooks.*intervall"),
+        ({"default_hooks.checkpoint.max_keep_ckpts": None}, "max_keep_ckpts is None"),
+        ({"default_hooks.checkpoint.save_best": "map"}, "'map' is not one of .*mAP"),
+        ({"default_hooks.checkpoint.save_best": "m_vIoU"}, "'m_vIoU' is not one of"),
+        ({"default_hooks.runtime_info.interval": 0}, "interval is 0"),
+        ({"custom_hooks": [dict(type="EpochEMAHook", momentun=0.1)]}, "custom_hooks.*momentun"),
+        ({"custom_hooks": [dict(type="CutTubelets")]}, "belongs in train_cfg.phases"),
+        ({"visualizer.vis_backends": [dict(type="AimVisBackend")]}, "pip install aim"),
+        ({"randomness.seed": None}, "seed is None"),
+        ({"log_level": "LOUD"}, "LOUD"),
+        ({"metric.type": "Nope"}, "metric.*Nope"),
+    ],
+    ids=str,
+)
+def test_a_mistyped_run_stops_before_preparation(configured, no_preparation, options, message):
+    with pytest.raises(UserError, match=message):
+        train(configured(options))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model.srm": None}, r"phases\.srm=None"),
+        ({"model.trm": None, "train_cfg.phases.trm": None}, "CutTubelets needs a model with a trm"),
+        ({"train_cfg.phases.srm.stages": 1.5}, "phases.srm.stages is 1.5"),
+        ({"train_cfg.phases.srm.hooks": [dict(type="EmptyCacheHook")]}, "in custom_hooks"),
+        ({"param_scheduler": dict(type="StepLR", step_size=1)}, "Leave param_scheduler out"),
+    ],
+    ids=str,
+)
+def test_a_mistyped_phase_stops_before_preparation(tmp_path, options, message):
+    with pytest.raises(UserError, match=message):
+        train(tiny_config(tmp_path / "no data", tmp_path / "run", options))
+
+
+def test_a_mistyped_test_stops_before_preparation(configured, no_preparation):
+    with pytest.raises(UserError, match=r"test_dataloader.*workers"):
+        evaluate(configured({"test_dataloader.workers": 2}), untrained=True)
+
+
+def test_a_start_that_does_not_fit_stops_before_preparation(configured, request):
+    start = train(configured({"optim_wrapper.optimizer.type": "SGD"}))
+    request.getfixturevalue("no_preparation")
+    with pytest.raises(UserError, match="does not fit"):
+        train(configured({"load_from": str(start), "model.queries": 5}, "other"))
+    with pytest.raises(UserError, match="another optimiser"):
+        train(configured(), resume=True)
+
+
+def test_a_scheduler_may_begin_at_any_step(configured):
+    late = dict(type="ConstantLR", by_epoch=False, begin=2, factor=0.1)
+    assert not same_weights(train(configured({"param_scheduler": late}, "a")), train(configured()))
+
+
+@pytest.mark.parametrize("error", [UserError("A:\n  b UserError."), OSError(13, "No", "a.npz")])
+def test_a_workers_error_keeps_its_message(configured, monkeypatch, error):
+    def fail(samples):
+        raise error from KeyError("the cause")
+
+    monkeypatch.setattr(loader, "collate", fail)
+    with pytest.raises(type(error)) as caught:
+        train(configured({"train_dataloader.num_workers": 1}))
+    assert str(caught.value) == str(error)
+
+
+def test_an_epoch_with_no_batch_is_refused(configured):
+    with pytest.raises(UserError, match="drop_last"):
+        train(configured({"train_dataloader": dict(batch_size=7, drop_last=True)}))
+
+
+def test_accumulated_gradients_survive_a_resume(configured):
+    options = {"optim_wrapper.accumulative_counts": 2, "train_dataloader.batch_size": 2}
+    last = train(configured(options))
+    unbroken = shutil.move(last, last.parent.with_name("unbroken.pth"))
+    assert same_weights(train(configured(options), resume=True), unbroken)
+
+
+def test_a_resumed_optimiser_follows_the_config(configured):
+    train(configured({"train_cfg.max_epochs": 1}))
+    last = train(configured({"optim_wrapper.optimizer": dict(lr=0.5, weight_decay=0.25)}), True)
+    state = read_checkpoint(last).content["optimizer"]
+    assert {(g["lr"], g["weight_decay"]) for g in state["param_groups"]} == {(0.5, 0.25)}
+    assert state["state"][0]["step"] == 4
+
+
+def test_a_run_that_a_hook_ends_saves_its_last_epoch(configured):
+    stop = dict(type="EarlyStoppingHook", monitor="mAP", rule="greater", stopping_threshold=-1)
+    last = train(configured({"custom_hooks": [stop], "default_hooks.checkpoint.interval": 2}))
+    assert last.name == "epoch_1.pth" and read_checkpoint(last).content["loop"] == {"iter": 2}
+
+
+def test_a_checkpoint_that_cannot_resume_is_named(configured):
+    last = train(configured())
+    shutil.copy(last.with_name("best.pth"), last)
+    with pytest.raises(UserError, match=r"epoch_2\.pth holds only weights"):
+        train(configured(), resume=True)
+    last.write_bytes(last.read_bytes()[:-100])
+    with pytest.raises(UserError, match=r"epoch_2\.pth is damaged.*Move it away"):
+        train(configured(), resume=True)
 
 
 def test_a_config_file_may_have_variables_but_not_slips(tmp_path):
@@ -124,11 +241,6 @@ def test_a_config_file_may_have_variables_but_not_slips(tmp_path):
     mine.write_text(base + "ann_file = dict(val=None)\n")
     with pytest.raises(UserError, match=r"mine\.py.*ann_file\. Try ann_files"):
         load_config(mine)
-
-
-def test_a_phase_needs_its_part_of_the_model(generated, tmp_path):
-    with pytest.raises(UserError, match=r"phases\.srm=None"):
-        train(tiny_config(generated, tmp_path / "run", {"model.srm": None}))
 
 
 def test_a_video_that_may_not_be_read_is_one_bad_row(generated, tmp_path, monkeypatch):

@@ -28,6 +28,14 @@ def test_a_checkpoint_without_weights_is_named(tmp_path):
         read_checkpoint(save(tmp_path / "a.pth", {}))
 
 
+@pytest.mark.parametrize("features", ["[]", '{"clip": 1}', '{"clip": ["a"]}', "[" * 10**5], ids=len)
+def test_a_feature_record_of_another_shape_is_named(tmp_path, features):
+    meta = {"format_version": 1, "config": "{}", "features": features}
+    torch.save({"state_dict": {}, "meta": meta}, tmp_path / "a.pth")
+    with pytest.raises(UserError, match=r"a\.pth is damaged"):
+        read_checkpoint(tmp_path / "a.pth")
+
+
 def test_a_models_own_code_is_not_even_offered(tmp_path, monkeypatch):
     from transformers import AutoConfig
 
