@@ -100,7 +100,8 @@ class TRDETR(AnchorDetrRetriever):
 
     def encode(self, pairs: Pairs) -> Encoded:
         video, positions = pairs.video, clip_positions(pairs.video.mask, self.width)
-        fused = self.cross_encoder(self.refiner(video, pairs.text), pairs.text, positions)
+        refined = self.refiner(video, pairs.text)
+        fused = self.cross_encoder(refined, pairs.text, positions, mask=video.mask)
         clips = self.encoder(video.with_values(fused), positions)
         highlights = _softmax(self.rate(clips), video.mask, 1)[..., None]
         clips = self.encoder(video.with_values(clips + highlights * fused), positions)

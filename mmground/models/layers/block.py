@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from mmground.models.layers.dropout import Dropout
 from mmground.models.layers.linear import Linear
+from mmground.models.layers.packing import UNPACKED, Packing
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Block(nn.Module):
         self.linear2 = Linear(spec.ffn_width, spec.width)
         self.drop_branch = Dropout(spec.dropout, whole_samples=spec.drop_path)
 
-    def feed_forward(self, inputs: Tensor) -> Tensor:
+    def feed_forward(self, inputs: Tensor, packing: Packing = UNPACKED) -> Tensor:
         """The branch to add to the residual stream."""
-        return self.drop_branch(self.linear2(self.dropout(self.activation(self.linear1(inputs)))))
+        hidden = self.dropout(self.activation(self.linear1(inputs)))
+        return self.drop_branch(self.linear2(hidden), packing)

@@ -1,27 +1,49 @@
 """Dropout that is cheap on the CPU."""
 
+from functools import lru_cache
+
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-_LEVELS = 2**16
+from mmground.models.layers.packing import UNPACKED, Packing
+
+_STARTS = 2**20
+
+
+class _Draws:
+    """An endless, fixed sequence of independent draws: 0 if dropped, or else the scale."""
+
+    def __init__(self, rate: float, dtype: torch.dtype) -> None:
+        self._rate = rate
+        self._generator = np.random.default_rng(0)
+        self._drawn = torch.empty(0, dtype=dtype)
+
+    def between(self, start: int, stop: int) -> Tensor:
+        if stop > len(self._drawn):
+            # It grows by a quarter at least, so that ever longer batches copy it seldom.
+            more = stop + max(stop // 4, _STARTS) - len(self._drawn)
+            kept = torch.from_numpy(self._generator.random(more, np.float32) >= self._rate)
+            self._drawn = torch.cat([self._drawn, kept.to(self._drawn.dtype) / (1 - self._rate)])
+        return self._drawn[start:stop]
+
+
+_draws = lru_cache(maxsize=8)(_Draws)
 
 
 def dropout(inputs: Tensor, rate: float) -> Tensor:
-    """Training-mode dropout, from PyTorch's generator.
+    """Training-mode dropout that follows PyTorch's seed.
 
-    PyTorch's CPU kernel draws a double for each element. This cuts each 64-bit draw in four, so
-    ``rate`` is rounded to a multiple of 1/65536.
+    On the CPU, which draws numbers slowly and on one core, a mask is a stretch of one long
+    sequence of draws. Only its start, one of a million, is drawn anew.
     """
-    if not rate or not inputs.is_cpu:
+    if not 0 < rate < 1 or not inputs.is_cpu:
         return F.dropout(inputs, rate)
-    count, dropped = inputs.numel(), min(round(rate * _LEVELS), _LEVELS - 1)
-    draws = torch.empty(-(-count // 4), dtype=torch.int64).random_(-(2**63), None)
-    kept = draws.numpy().view(np.uint16)[:count] >= dropped
-    # As bytes, because PyTorch converts booleans one at a time.
-    scale = torch.from_numpy(kept.view(np.uint8)).view(inputs.shape).to(inputs.dtype)
-    return inputs * scale.mul_(_LEVELS / (_LEVELS - dropped))
+    start = int(torch.randint(_STARTS, ()))
+    return inputs * _draws(rate, inputs.dtype).between(start, start + inputs.numel()).view_as(
+        inputs
+    )
 
 
 class Dropout(nn.Module):
@@ -32,9 +54,10 @@ class Dropout(nn.Module):
         self.rate = rate
         self.whole_samples = whole_samples
 
-    def forward(self, inputs: Tensor) -> Tensor:
+    def forward(self, inputs: Tensor, packing: Packing = UNPACKED) -> Tensor:
         if not self.training:
             return inputs
         if self.whole_samples:
-            return inputs * dropout(inputs.new_ones(len(inputs), 1, 1), self.rate)
+            kept = dropout(inputs.new_ones(packing.sample_count(inputs)), self.rate)
+            return inputs * packing.spread(kept)
         return dropout(inputs, self.rate)

@@ -1,8 +1,4 @@
-"""Linear layers that multiply through oneDNN on the CPU.
-
-PyTorch sends float32 products to MKL, which leaves AVX-512 unused on AMD processors. oneDNN, which
-ships in the same wheel, picks its kernels by instruction set, and is about twice as fast there.
-"""
+"""Linear layers that multiply through oneDNN on the CPU."""
 
 from itertools import pairwise
 from typing import Any
@@ -11,40 +7,36 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-_HAS_ONEDNN = torch.backends.cpu.get_cpu_capability() == "AVX512" and hasattr(
-    torch.ops.mkldnn, "_linear_pointwise"
-)
+from mmground.upstream import onednn
+
+# MKL is as quick with narrower vectors.
+_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 # Below this many multiplications, setting up a kernel costs more than it saves.
 _SMALLEST_PRODUCT = 2**23
-
-
-def _product(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """``rows @ weight.T + bias``."""
-    return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
 
 
 class _OneDnnLinear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         ctx.save_for_backward(rows, weight)
-        return _product(rows, weight, bias)
+        return onednn.linear(rows, weight, bias)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
         rows, weight = ctx.saved_tensors
         grad = grad.contiguous()
-        grad_rows = _product(grad, weight.T) if ctx.needs_input_grad[0] else None
+        grad_rows = onednn.linear(grad, weight.T) if ctx.needs_input_grad[0] else None
         # The first operand is copied to transpose it, so let it be the narrower one.
         if grad.shape[1] <= rows.shape[1]:
-            return grad_rows, _product(grad.T, rows.T), grad.sum(0)
-        return grad_rows, _product(rows.T, grad.T).T, grad.sum(0)
+            return grad_rows, onednn.linear(grad.T, rows.T), grad.sum(0)
+        return grad_rows, onednn.linear(rows.T, grad.T).T, grad.sum(0)
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     """``F.linear``, to within rounding."""
     if not (
-        _HAS_ONEDNN
-        and inputs.is_cpu
+        _HAS_AVX512
+        and onednn.takes(inputs)
         and inputs.dtype == torch.float32
         and inputs.numel() * len(weight) >= _SMALLEST_PRODUCT
         and not torch.is_autocast_enabled("cpu")

@@ -1,10 +1,13 @@
 """A padded batch of sequences."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+from mmground.models.layers.packing import Packing
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,11 @@ class Tokens:
 
     def with_values(self, values: Tensor) -> "Tokens":
         return Tokens(values, self.mask)
+
+    def apply(self, layer: Callable[[Tensor], Tensor]) -> Tensor:
+        """(B, L, E) from a layer that treats each token alone, and so need not see the padding."""
+        packing = Packing(self.mask)
+        return packing.unpack(layer(packing.pack(self.values)))
 
     def zero_padded(self) -> Tensor:
         return self.values * self.mask[..., None].to(self.values.dtype)

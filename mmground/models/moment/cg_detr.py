@@ -11,6 +11,7 @@ from mmground.models.layers.attention import BareAttention
 from mmground.models.layers.block import LayerSpec
 from mmground.models.layers.encoder import CrossAttentionLayer, Encoder
 from mmground.models.layers.linear import init_xavier
+from mmground.models.layers.packing import UNPACKED, Packing
 from mmground.models.layers.position import clip_positions
 from mmground.models.layers.saliency import SaliencyHead
 from mmground.models.layers.summary import SummaryEncoder
@@ -34,21 +35,24 @@ class AdaptiveCrossEncoder(nn.Module):
         self.layers: Any = nn.ModuleList(AdaptiveLayer(spec) for _ in range(depth))
 
     def forward(
-        self, clips: Tensor, positions: Tensor, dummies: Tensor, text: Tokens
+        self, video: Tokens, positions: Tensor, dummies: Tensor, text: Tokens
     ) -> tuple[Tensor, Tensor]:
         """The clips, and their (B, T, dummies + L) attention, averaged over heads and layers."""
-        keys, means = text.prepend(dummies), []
+        keys, means, packing = text.prepend(dummies), [], Packing(video.mask)
+        clips = packing.pack(video.values)
         for layer in self.layers:
-            weights = layer.attention.weights(clips + positions, keys.values, keys.mask)
-            read = layer.attention.mix(weights[..., dummies.shape[1] :], text.values)
-            clips = layer.update(clips, read)
+            weights = layer.attention.weights(
+                packing.unpack(clips) + positions, keys.values, keys.mask
+            )
+            read = layer.attention.mix(weights[..., dummies.shape[1] :], text.values, packing)
+            clips = layer(clips, read, packing)
             means.append(weights.mean(1, dtype=torch.float32))
-        return clips, torch.stack(means).mean(0)
+        return packing.unpack(clips), torch.stack(means).mean(0)
 
     def without_text(self, tokens: Tensor) -> Tensor:
         """The same layers with nothing to attend to."""
         for layer in self.layers:
-            tokens = layer.update(tokens, layer.attention.out_proj.bias.expand_as(tokens))
+            tokens = layer(tokens, layer.attention.out_proj.bias.expand_as(tokens), UNPACKED)
         return tokens
 
 
@@ -114,7 +118,7 @@ class CGDETR(AnchorDetrRetriever):
 
     def _encode(self, video: Tokens, text: Tokens, dummies: Tensor, positions: Tensor) -> Encoded:
         clips, attention = self.cross_encoder(
-            video.values, positions, dummies + self.dummy_positions, text
+            video, positions, dummies + self.dummy_positions, text
         )
         relevance = attention[..., dummies.shape[1] :].sum(-1).clamp(max=1)
         token = self._saliency_token(video, relevance)

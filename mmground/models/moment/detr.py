@@ -65,10 +65,12 @@ class DetrRetriever(MomentRetriever):
         self.text_projection = input_projection(self.token_width, self.width, input_dropout)
 
     def project_video(self, clips: Tokens) -> Tensor:
-        return self.video_projection(with_endpoints(clips.values, clips.mask)).float()
+        timed = clips.with_values(with_endpoints(clips.values, clips.mask))
+        return timed.apply(self.video_projection).float()
 
     def project_text(self, tokens: Tokens) -> Tensor:
-        return self.text_projection(F.normalize(tokens.values, dim=-1)).float()
+        directions = tokens.with_values(F.normalize(tokens.values, dim=-1))
+        return directions.apply(self.text_projection).float()
 
     def propose(self, encoded: Encoded) -> Proposals:
         raise NotImplementedError

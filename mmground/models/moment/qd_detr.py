@@ -30,7 +30,7 @@ class QDDETR(AnchorDetrRetriever):
     def encode(self, pairs: Pairs) -> Encoded:
         video = pairs.video
         positions = clip_positions(video.mask, self.width)
-        clips = self.cross_encoder(video.values, pairs.text, positions)
+        clips = self.cross_encoder(video.values, pairs.text, positions, mask=video.mask)
         summary, clips = self.encoder(self.summary_token, video.with_values(clips), positions)
         saliency = self.saliency_head(clips, summary)
         return Encoded(video.with_values(clips), saliency, {"positions": positions})

@@ -75,7 +75,8 @@ class TaskWeave(AnchorDetrRetriever):
         return self.feedback == direction and (not self.training or epoch >= self.feedback_epoch)
 
     def _read_text(self, video: Tokens, text: Tokens, positions: Tensor) -> Tokens:
-        return local_max(video.with_values(self.cross_encoder(video.values, text, positions)))
+        clips = self.cross_encoder(video.values, text, positions, mask=video.mask)
+        return local_max(video.with_values(clips))
 
     def _share(self, clips: Tokens, positions: Tensor) -> Tensor:
         return local_max(clips.with_values(self.encoder(clips, positions))).values

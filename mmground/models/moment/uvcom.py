@@ -111,8 +111,12 @@ class UVCOM(AnchorDetrRetriever):
     def encode(self, pairs: Pairs) -> Encoded:
         video, text = pairs.video, pairs.text
         positions = clip_positions(video.mask, self.width)
-        clips = video.with_values(self.cross_encoder(video.values, text, positions))
-        words = text.with_values(self.word_encoder(text.values, video, source_positions=positions))
+        clips = video.with_values(
+            self.cross_encoder(video.values, text, positions, mask=video.mask)
+        )
+        words = text.with_values(
+            self.word_encoder(text.values, video, source_positions=positions, mask=text.mask)
+        )
 
         phrases = cluster(self.word_centres, words, self.rounds)
         scenes = cluster(self.clip_centres, clips, self.rounds)
@@ -139,7 +143,7 @@ class UVCOM(AnchorDetrRetriever):
         own = torch.arange(len(matches), device=matches.device)
         videos = (F.cross_entropy(matches, own) + F.cross_entropy(matches.T, own)) / 2
 
-        clips = self.align_video(related.values).float()
+        clips = related.apply(self.align_video).float()
         scores = (clips * sentences[:, None]).sum(-1) / clips.norm(dim=-1).clamp(min=1e-12)
         surprise = scores.masked_fill(~related.mask, -torch.inf).logsumexp(1, keepdim=True) - scores
         moment = to_start_end(target_spans(batch).values[:, 0]) * related.lengths[:, None]

@@ -5,10 +5,13 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
+from mmground.models.layers import dropout as dropout_module
 from mmground.models.layers import linear as linear_module
 from mmground.models.layers.attention import Attention
-from mmground.models.layers.block import PReLU
+from mmground.models.layers.block import LayerSpec, PReLU
 from mmground.models.layers.dropout import Dropout, dropout
+from mmground.models.layers.encoder import CrossEncoder, Encoder
+from mmground.models.layers.packing import Packing
 from mmground.models.layers.position import clip_positions, with_endpoints
 from mmground.models.layers.saliency import SaliencyHead
 from mmground.models.layers.slots import EqualSlots, SlotAttention
@@ -56,19 +59,74 @@ def test_dropout_follows_torchs_seed():
     assert not torch.equal(first, second)
 
 
+def test_each_element_is_dropped_independently_from_step_to_step():
+    kept = torch.stack([dropout(torch.ones(40), 0.5) for _ in range(4000)]) / 2
+    assert kept.mean(0).tolist() == pytest.approx([0.5] * 40, abs=0.04)
+    now_and_next = torch.cat([kept[:-1], kept[1:]], 1)
+    assert (now_and_next.T.corrcoef() - torch.eye(80)).abs().max() < 0.08
+
+
+def test_a_mask_does_not_depend_on_the_sizes_drawn_before():
+    """A resumed run has drawn none of them."""
+    masks = []
+    for sizes in ([], [5, 3_000_001, 2_000_000]):
+        dropout_module._draws.cache_clear()
+        for size in sizes:
+            dropout(torch.ones(size), 0.3)
+        torch.manual_seed(0)
+        masks.append(dropout(torch.ones(6_000_000), 0.3))
+    assert torch.equal(*masks)
+
+
+def ragged_tokens(count, longest, width):
+    mask = torch.rand(count, longest) < 0.6
+    mask[:, 0] = True
+    return Tokens(torch.randn(count, longest, width, requires_grad=True), mask)
+
+
+def test_packed_encoders_equal_each_sample_alone():
+    spec = LayerSpec(8, 2, 16, dropout=0.0, prelu=True)
+    cross, own = CrossEncoder(spec, 2), Encoder(spec, 2)
+    clips, words = ragged_tokens(9, 30, 8), ragged_tokens(9, 20, 8)
+    positions = torch.randn(9, 30, 8)
+    assert Packing(clips.mask).pack(clips.values).dim() == 2
+
+    def encode(clips, words, positions):
+        read = cross(clips.values, words, positions, mask=clips.mask)
+        return own(clips.with_values(read), positions)[clips.mask]
+
+    def real(tokens, index):
+        return Tokens(*(part[index, tokens.mask[index]][None] for part in vars(tokens).values()))
+
+    alone = [
+        encode(real(clips, i), real(words, i), positions[i, clips.mask[i]][None]) for i in range(9)
+    ]
+    inputs = [clips.values, words.values, *cross.parameters(), *own.parameters()]
+    assert_same_with_gradients(encode(clips, words, positions), torch.cat(alone), inputs)
+
+
+def test_drop_path_takes_whole_samples_of_packed_rows():
+    mask = ragged_tokens(40, 9, 1).mask
+    packing = Packing(mask)
+    rows = Dropout(0.5, whole_samples=True)(packing.pack(torch.ones(40, 9, 1)), packing)
+    assert set(Tokens(packing.unpack(rows), mask).mean().flatten().tolist()) == {0, 2}
+
+
 def test_drop_path_takes_whole_samples_and_only_in_training():
     layer, inputs = Dropout(0.5, whole_samples=True), torch.ones(40, 3, 2)
     assert set(layer(inputs).sum((1, 2)).tolist()) == {0, 12}
     assert torch.equal(layer.eval()(inputs), inputs)
 
 
-@pytest.mark.parametrize("rate", [0.0, 1e-9], ids=["fused", "with dropout"])
-def test_attention_equals_torchs(rate):
+@pytest.mark.parametrize("keys", [4, 20, 80])
+@pytest.mark.parametrize("rate", [0.0, 1e-9], ids=["no dropout", "with dropout"])
+def test_attention_equals_torchs(rate, keys):
     theirs, ours = nn.MultiheadAttention(8, 2, batch_first=True), Attention(8, 2, rate)
     nn.init.normal_(theirs.in_proj_bias)
     ours.load_state_dict(theirs.state_dict())
-    inputs = [torch.randn(2, length, 8, requires_grad=True) for length in (3, 4, 4)]
+    inputs = [torch.randn(2, length, 8, requires_grad=True) for length in (3, keys, keys)]
     mask = torch.tensor([[True, False, True, False], [True, True, True, False]])
+    mask = mask.repeat(1, keys // 4)
     assert_same_with_gradients(ours(*inputs, mask), theirs(*inputs, ~mask)[0], inputs)
 
 

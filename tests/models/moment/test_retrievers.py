@@ -27,11 +27,11 @@ def mixed_samples():
 
 
 def with_more_padding(batch):
-    """Three more places on every sequence; the features' padding is noise."""
+    """More places on every sequence, enough to pack it; the features' padding is noise."""
     batch = dict(batch)
     for name in ("clips", "tokens", "saliency", "windows"):
         for key in (name, f"{name}_mask"):
-            batch[key] = torch.cat([batch[key], torch.zeros_like(batch[key][:, :3])], 1)
+            batch[key] = torch.cat([batch[key], *[torch.zeros_like(batch[key])] * 2], 1)
     for name in ("clips", "tokens"):
         batch[name] += torch.randn_like(batch[name]) * ~batch[f"{name}_mask"][..., None]
     return batch
