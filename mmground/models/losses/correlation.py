@@ -9,7 +9,7 @@ from mmground.models.layers.tokens import Tokens, masked_mean
 
 def probability_loss(probabilities: Tensor, wanted: Tensor) -> Tensor:
     """Binary cross-entropy of each element, at most 100."""
-    with torch.autocast(probabilities.device.type, enabled=False):
+    with torch.autocast("cuda", enabled=False):  # Only there does autocast refuse it.
         # PyTorch aborts on NaN here. A diverged model still shows in the other losses.
         inputs = probabilities.float().nan_to_num().clamp(0, 1)
         return F.binary_cross_entropy(inputs, wanted.float(), reduction="none")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from mmground.models.layers.decoder import Proposals
 from mmground.models.layers.tokens import Tokens
 from mmground.models.losses import correlation
-from mmground.models.losses.matcher import match
+from mmground.models.losses.matcher import match, match_on_device, match_on_host
 from mmground.models.losses.saliency import margin_loss, negative_pair_loss, rank_loss
 from mmground.models.losses.set_loss import SetLoss
 from mmground.models.losses.spans import generalized_iou, to_centre_width
@@ -26,8 +26,9 @@ def test_giou_against_counted_cells(first, second):
     assert found.item() == pytest.approx(wanted, abs=1e-6)
 
 
-@given(st.integers(0, 999), st.integers(1, 4))
-def test_matching_is_one_to_one_and_the_cheapest(seed, queries):
+@pytest.mark.parametrize("match", [match, match_on_device])
+@given(st.integers(0, 999), st.integers(1, 5))
+def test_matching_is_one_to_one_and_the_cheapest(match, seed, queries):
     generator = torch.Generator().manual_seed(seed)
     cost = torch.randn(2, 3, queries, 4, generator=generator)
     mask = torch.rand(3, 4, generator=generator) < 0.5
@@ -40,6 +41,14 @@ def test_matching_is_one_to_one_and_the_cheapest(seed, queries):
         orders = itertools.permutations(range(len(table[0]) if table else 0), len(table))
         best = min(sum(row[i] for row, i in zip(table, order, strict=True)) for order in orders)
         assert cost[layer, sample][matched[layer, sample]].sum() == pytest.approx(best, abs=1e-5)
+
+
+@pytest.mark.parametrize("targets", [1, 7, 10, 25])
+def test_both_matchers_agree_at_full_size(targets):
+    generator = torch.Generator().manual_seed(targets)
+    cost = 10 * torch.randn(2, 16, 10, targets, generator=generator)
+    mask = torch.arange(targets) < torch.randint(targets + 1, (16, 1), generator=generator)
+    assert torch.equal(match_on_device(cost, mask), match_on_host(cost, mask))
 
 
 def test_set_loss_of_a_worked_case():

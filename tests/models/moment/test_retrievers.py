@@ -152,6 +152,22 @@ def test_negative_pairs_are_formed_before_fuse_and_only_in_training(name):
     assert len(model.plugin.seen) == 3
 
 
+@pytest.mark.parametrize("device", ["meta", pytest.param("cuda", marks=needs_cuda)])
+@every_model
+def test_a_training_step_reads_nothing_back_from_the_device(name, device):
+    """Meta tensors hold no values, so a read fails there as it does in CUDA's debug mode."""
+    model = tiny_model(name).to(device)
+    batch = model.data_preprocessor(collate(mixed_samples()))
+    if device == "cuda":
+        torch.cuda.set_sync_debug_mode("error")
+    try:
+        sum(model.loss(batch).values()).backward()
+    finally:
+        if device == "cuda":
+            torch.cuda.set_sync_debug_mode("default")
+    assert all(weight.grad.device.type == device for weight in model.parameters())
+
+
 @needs_cuda
 @every_model
 def test_the_gpu_agrees_with_the_cpu_and_trains_in_half_precision(name):
