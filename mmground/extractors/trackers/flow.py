@@ -5,9 +5,22 @@ import numpy as np
 
 LONGEST_SIDE = 320
 _CELL = 20
+_BAND_ROWS = 60
 _LEAST_CORNER_STRENGTH = 2e-4
 # The background is what moves as one in this share of the cells; actors are taken to fill less.
 _LEAST_SUPPORT = 0.25
+
+
+def _corner_strengths(grey: np.ndarray) -> np.ndarray:
+    """OpenCV's, a band at a time. Its scratch memory for a whole picture goes back to the system
+    after each call, and faulting it in again takes longer than the work."""
+    reach = 2  # A 3x3 sum of 3x3 gradients.
+    bands = []
+    for top in range(0, len(grey), _BAND_ROWS):
+        above = min(top, reach)
+        band = cv2.cornerMinEigenVal(grey[top - above : top + _BAND_ROWS + reach], 3)
+        bands.append(band[above : above + _BAND_ROWS])
+    return np.vstack(bands)
 
 
 def _corners(grey: np.ndarray) -> tuple[np.ndarray, int]:
@@ -16,7 +29,7 @@ def _corners(grey: np.ndarray) -> tuple[np.ndarray, int]:
     One vote a cell: a richly textured actor cannot outvote a plainer background.
     """
     rows, columns = grey.shape[0] // _CELL, grey.shape[1] // _CELL
-    strength = cv2.cornerMinEigenVal(grey, 3)[: rows * _CELL, : columns * _CELL]
+    strength = _corner_strengths(grey)[: rows * _CELL, : columns * _CELL]
     cells = strength.reshape(rows, _CELL, columns, _CELL).swapaxes(1, 2)
     cells = cells.reshape(rows, columns, _CELL**2)
     row, column = np.nonzero(cells.max(axis=2) > _LEAST_CORNER_STRENGTH)

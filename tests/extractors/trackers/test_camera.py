@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from mmground.extractors.trackers import CameraMotion
+from mmground.extractors.trackers import CameraMotion, flow
 from mmground.io.video import Frame
 
 
@@ -32,6 +32,13 @@ def test_a_pan_is_measured_between_searched_frames_in_full_size_pixels():
     assert seen["motions"].dtype == np.float32
     np.testing.assert_allclose(seen["motions"][:, :, 2], [[0, 0], [-30, -5], [-30, -5]], atol=1)
     assert seen["cuts"].tolist() == []
+
+
+@pytest.mark.parametrize("height", [1, 60, 61, 62, 179, 240])
+def test_corner_strengths_equal_opencvs_on_the_whole_picture(height):
+    grey = np.random.default_rng(0).integers(0, 256, (height, 50), np.uint8)
+    expected = cv2.cornerMinEigenVal(grey, 3)
+    np.testing.assert_allclose(flow._corner_strengths(grey), expected, atol=1e-6)
 
 
 def test_a_zoom_and_turn_are_measured():
