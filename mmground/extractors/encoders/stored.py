@@ -11,6 +11,7 @@ from mmground.errors import UserError, VideoError
 from mmground.extractors.base import Extractor
 from mmground.io.features import find_feature_file, read_features
 from mmground.registry import EXTRACTORS
+from mmground.structures.geometry import unit_length
 
 #: Extractors treat a video's last seconds differently. Lengths may differ by the larger of these.
 SLACK_CLIPS = 3
@@ -51,11 +52,7 @@ class StoredClips(Extractor):
                 f"The features of {vid!r} differ in their number of clips: {counts}. Every source "
                 f"must hold one row for each {self.clip_seconds:g} s."
             )
-        return np.concatenate([_unit_rows(part[: min(lengths)]) for part in parts], axis=1)
-
-
-def _unit_rows(rows: np.ndarray) -> np.ndarray:
-    return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-5)  # Lighthouse's epsilon.
+        return np.concatenate([unit_length(part[: min(lengths)]) for part in parts], axis=1)
 
 
 @EXTRACTORS.register_module()

@@ -64,7 +64,7 @@ class GloVe(WordEncoder):
                 raise self._bad_line(1)
             number = 1
             for number, line in chain(first, lines):
-                word = line[: line.find(b" ")]
+                word, *_ = line.split(maxsplit=1) or [b""]
                 if word in wanted and word not in found:
                     fields = line.split()[1:]
                     if len(fields) < width:

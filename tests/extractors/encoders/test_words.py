@@ -65,3 +65,8 @@ def test_bert_embeddings(tmp_path):
     expected = [table[5], (table[5] + table[6]) / 2, np.zeros(4)]
     np.testing.assert_allclose(encoder.encode_words(["walk", "walking", "猫"]), expected, atol=1e-7)
     assert encoder.encode_words([]).shape == (0, 4)
+
+
+def test_tabs_separate_as_spaces_do(tmp_path):
+    (tmp_path / "v.tsv").write_text("the\t1\t2\n\ndog\t3\t4\n")
+    assert GloVe(path=tmp_path / "v.tsv").encode_words(["dog", "the"]).tolist() == [[3, 4], [1, 2]]
