@@ -8,6 +8,7 @@ Of two lines for the same model, prompt, input and attempt, the later one counts
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 from typing import Any, BinaryIO
@@ -114,4 +115,9 @@ class ReplyFile:
 def _is_cut_off(line: bytes) -> bool:
     """Only the start of a line as it is written here counts, so nothing else is ever dropped."""
     opening = b'{"version": '
-    return opening.startswith(line[: len(opening)]) and not line.rstrip().endswith(b"}")
+    if not opening.startswith(line[: len(opening)]):
+        return False
+    with suppress(ValueError, RecursionError):
+        json.loads(line + b'"}')
+        return True  # It stops inside a text, perhaps at a brace.
+    return not line.rstrip().endswith(b"}")

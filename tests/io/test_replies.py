@@ -28,7 +28,7 @@ def test_lines_are_readable_and_kept_apart_by_model_and_prompt(path):
 
 
 def test_a_file_cut_at_any_byte_keeps_its_whole_lines(path):
-    load(path).add({"a": "1", "b": "é2"}, 1)
+    load(path).add({"a": '{"x"} {}', "b": "}é2"}, 1)
     whole = path.read_bytes()
     first = whole.index(b"\n")
     for size in range(len(whole) + 1):
