@@ -131,6 +131,10 @@ def stem(word: str) -> str:
     return word[:-2] if word.endswith(("sses", "shes", "ches", "xes")) else word.removesuffix("s")
 
 
+def has_english_letters(text: str) -> bool:
+    return any(character.isascii() and character.isalpha() for character in text)
+
+
 def content_words(words: Iterable[str]) -> list[bool]:
     """Which words are nouns, verbs or adjectives: those that are no English function word.
 

@@ -17,7 +17,21 @@ _PHRASE_ENDS = lex.PREPOSITIONS | lex.PARTICLES | lex.RELATIVES | lex.ATTIRE | l
 _AFTER_VERBS = _OBJECT_STARTS | lex.PARTICLES | lex.PREPOSITIONS
 _FILLERS = lex.CONNECTORS | lex.ADVERBS
 _NOT_VERBS = lex.FUNCTION_WORDS | lex.MODIFIERS | lex.GARMENTS | KINDS.keys()
-_REQUESTS = lex.word_set("please find show me locate track")
+# Tags, a chat's markers and HTML's entities are no words.
+_MARKUP = re.compile(r"</?\w+(?:\s+[\w-]+=[^<>]*| ?/?)>|<\|\w+\|>|&#?\w+;")
+# Between two words, the start of an aside: "a swan (large)", "swan: black".
+_ASIDE = re.compile(r"[(\[{:–—]| -+ |%$")
+# What people say before the description itself. Each word is followed by one space.
+_LEAD_IN = re.compile(
+    r"""(please[ ]|(can|could)[ ]you[ ])*
+    ((find|show|locate|track)[ ](me[ ])?|(look|search)[ ]for[ ])?
+    (   (an?[ ]|the[ ])?(video|clip|footage|shot|scene|photo|picture|image)s?[ ](of|showing)[ ]
+      | (an?[ ]|the[ ])?(video|clip|footage|shot|scene|moment|part|time)s?[ ]
+        (when|where|in[ ]which)[ ]
+      | (when|where|why|how)('s)?[ ]((is|are|was|were|does|do|did)[ ])?
+    )?""",
+    re.VERBOSE,
+)
 
 
 @EXTRACTORS.register_module()
@@ -39,7 +53,8 @@ class _Sentence:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.tokens = list(_TOKEN.finditer(text))
+        bare = _MARKUP.sub(lambda markup: " " * len(markup[0]), text)
+        self.tokens = list(_TOKEN.finditer(bare if split_words(bare) else text))
         self.size = len(self.tokens)
         # The padding is what looking past either end finds.
         self.words = [token[0].lower().replace("’", "'") for token in self.tokens] + [""] * 3
@@ -77,16 +92,23 @@ class _Sentence:
             i = 0 if self.is_finite(comma + 1) else comma
         while words[i] in _FILLERS and words[i] != "first":
             i += 1
-        request = i
-        while words[request] in _REQUESTS:
-            request += 1
-        if words[request] in lex.ARTICLES:
-            i = request
-        if words[i] == "there's":
+        i = self.after_lead_in(i)
+        if words[i] == "there's" or (words[i] == "there" and words[i - 1] in lex.AUXILIARIES):
             return i + 1, True
         if words[i] in ("there", "this", "here") and words[i + 1] in lex.AUXILIARIES:
+            return self.after_lead_in(i + 2), True
+        if words[i] in lex.AUXILIARIES and words[i + 1] == "there":
             return i + 2, True
         return i, False
+
+    def after_lead_in(self, start: int) -> int:
+        """Skips "find the moment when", "a video of", "where is" and the like."""
+        lead_in = _LEAD_IN.match(" ".join(self.words[start:]))
+        assert lead_in  # Each of its parts is optional.
+        stop = start + lead_in[0].count(" ")
+        # A lone word may be the subject's own, as in "track runners".
+        is_request = stop > start + 1 or self.words[start] in lex.QUESTION_WORDS
+        return stop if is_request or self.words[stop] in lex.ARTICLES else start
 
     def noun_phrase(self, start: int) -> tuple[str, int]:
         """The head noun of the phrase at ``start``, and the position after it."""
@@ -104,9 +126,11 @@ class _Sentence:
             elif self.ends_noun_phrase(i, start):
                 break
             i += 1
-        if i == start or words[i - 1] in lex.FUNCTION_WORDS:
+        # The noun of "player 23" is not its last word.
+        last = max((n for n in range(start, i) if lex.has_english_letters(words[n])), default=i - 1)
+        if i == start or words[last] in lex.FUNCTION_WORDS:
             return "", i
-        return [word for word in split_words(words[i - 1]) if word != "'s"][-1], i
+        return [word for word in split_words(words[last]) if word != "'s"][-1], i
 
     def ends_noun_phrase(self, i: int, start: int) -> bool:
         before, word, after = self.words[i - 1], self.words[i], self.words[i + 1]
@@ -114,7 +138,8 @@ class _Sentence:
             return True
         if i == start or before in lex.DETERMINERS or before in lex.CONNECTORS:
             return False
-        if word in lex.CONNECTORS:  # "a black and white dog"
+        gap = self.text[self.tokens[i - 1].end() : self.tokens[i].start()]
+        if word in lex.CONNECTORS or _ASIDE.search(gap):  # "a black and white dog"
             return before not in lex.MODIFIERS
         if word in _PHRASE_ENDS or word in lex.SUBJECT_PRONOUNS or word in lex.ADVERBS:
             return True

@@ -47,6 +47,20 @@ CASES = {
     "a goat in the meadow": "a goat in the meadow/goat/",
     "a girl in a red dress spinning": "a girl in a red dress/girl/spinning",
     "Find the red car": "the red car/car/",
+    "Where is the black swan?": "the black swan/swan/",
+    "when does the man in red open the door?": "the man in red/man/open the door",
+    "When the bell rings, a dog barks": "a dog/dog/barks",
+    "is there a swan on the lake?": "a swan/swan/on the lake",
+    "can you find the moment when a swan dives": "a swan/swan/dives",
+    "This is a video of a dog running": "a dog/dog/running",
+    "track runners cross the line": "track runners/runners/cross the line",
+    "player 23 shoots": "player 23/player/shoots",
+    "<p class='x'><b>a black swan</b>&nbsp;</p>": "a black swan/swan/",
+    "<swan>": "swan/swan/",
+    "a swan <|endoftext|>": "a swan/swan/",
+    "a swan {0} {text} %s": "a swan {0} {text} %s/swan/",
+    "a swan (large) dives": "a swan (large/swan/dives",
+    "swan: black": "swan: black/swan/",
     "opens the door": "opens the door//",
     "He waves.": "He//waves",
     "": "something//",
@@ -63,6 +77,7 @@ def test_parse(sentence):
 
 
 WORDS = sorted(lexicon.FUNCTION_WORDS | {"man", "hands", "red", "walks", "holding", "left", "İ"})
+WORDS += ["find", "video", "<b>", "(", "23", "猫"]
 
 
 @given(st.lists(st.text() | st.lists(st.sampled_from(WORDS)).map(" ".join), min_size=20))
