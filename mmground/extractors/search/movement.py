@@ -5,19 +5,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mmground.extractors.language.lexicon import stem, word_set
+from mmground.extractors.language import lexicon as lex
 from mmground.extractors.search.joining import centres_and_sizes
-from mmground.structures.sentence import split_words
+from mmground.extractors.search.nouns import PERSON_NOUNS
+from mmground.structures.sentence import Parse, split_words
 
-_TRAVELS = word_set(
+_TRAVELS = lex.word_set(
     """approach chase come crawl cross cycle drive enter exit fly go head hurry jog leave march move
     race retreat ride roll run rush skate ski slide stroll swim travel walk wander"""
 )
-_RESTS = word_set("lie park rest sit sleep stand stay wait")
+_RESTS = lex.word_set("lie park rest sit sleep stand stay wait")
+_BEFORE_VERBS = lex.AUXILIARIES | lex.ADVERBS | lex.word_set("to and then")
+# "Left" is no heading in "from the left", "left to right", "the left hand" or "left of the door".
+_NO_HEADING_BEFORE = r"(?<!from )(?<!from the )(?<!on the )(?<!his )(?<!her )"
+_OF_A_THING = r" (side )?of\b(?! the (picture|frame|screen|image|video|scene|shot)\b)"
+_NO_HEADING_AFTER = rf"(?!{_OF_A_THING}| (to (the )?(left|right)|hand|arm|shoulder|leg|foot)\b)"
+_RIGHT_AS_DIRECTLY = re.compile(r"(?<!the )\bright (?=up to|behind|beside|next to|in front|past)")
 # A heading is a speed to the right, downwards and towards the camera.
 _HEADINGS = {
-    r"(?<!from )(?<!from the )(?<!on the )(?<!his )(?<!her )\bleft(wards?)?\b(?! of)": (-1, 0, 0),
-    r"(?<!from )(?<!from the )(?<!on the )(?<!his )(?<!her )\bright(wards?)?\b(?! of)": (1, 0, 0),
+    rf"{_NO_HEADING_BEFORE}\bleft(wards?)?\b{_NO_HEADING_AFTER}": (-1, 0, 0),
+    rf"{_NO_HEADING_BEFORE}\bright(wards?)?\b{_NO_HEADING_AFTER}": (1, 0, 0),
     r"\bfrom (the )?left\b": (1, 0, 0),
     r"\bfrom (the )?right\b": (-1, 0, 0),
     r"\bupwards?\b": (0, -1, 0),
@@ -26,8 +33,9 @@ _HEADINGS = {
     r"\baway from the camera\b": (0, 0, -1),
 }
 _SIDE = re.compile(
-    r"\b(?:on|at) the (?:far )?(left|right)\b(?! of)(?! side of)|\b(left|right)most\b"
+    rf"\b(?:on|at) the (?:far )?(left|right)\b(?!{_OF_A_THING})|\b(left|right)most\b"
 )
+_ELSEWHERE = lex.word_set("to toward towards") | PERSON_NOUNS
 # In its own sizes a second. A walker makes about 1.
 _CLEAR_SPEED = 0.3
 # Speeds are measured over this long, as one box's jitter would pass for movement.
@@ -67,9 +75,9 @@ def agreement(actions: Sequence[str], velocity: np.ndarray) -> np.ndarray:
 
 def _agreement(action: str, velocity: np.ndarray) -> np.ndarray:
     words = split_words(action)
-    verbs = set(map(stem, words))
+    verbs = _verbs(words)
     # As a verb "left" is no direction, and as a direction it is no verb.
-    text = " ".join(words[1:] if words[:1] == ["left"] else words)
+    text = _RIGHT_AS_DIRECTLY.sub("", " ".join(words[1:] if words[:1] == ["left"] else words))
     verbs -= {"leave"} if "left" in text.split() else set()
     moving = np.tanh(np.linalg.norm(velocity, axis=1) / _CLEAR_SPEED)
     if not verbs & _TRAVELS:
@@ -81,8 +89,26 @@ def _agreement(action: str, velocity: np.ndarray) -> np.ndarray:
     return np.tanh(velocity @ np.sign(np.sum(headings, axis=0)) / _CLEAR_SPEED)
 
 
-def side_agreement(sentence: str, boxes: np.ndarray, width: int) -> np.ndarray:
-    """(N,) from -1 to 1: how far boxes are to the side named, as in "the man on the left"."""
-    named = _SIDE.search(sentence.lower())
-    sign = 0 if named is None else 1 if "right" in named.groups() else -1
+def _verbs(words: list[str]) -> set[str]:
+    """The stems of an action's words, but for nouns: "shakes his head", "plays in the park"."""
+    verbs = set()
+    for before, word in zip(["to", *words], words, strict=False):
+        verb, form = lex.VERB_FORMS.get(word, (lex.stem(word), ""))
+        nouny = verb in lex.NOUNY_VERBS and form in ("base", "s")
+        if before in _BEFORE_VERBS or not (nouny or before in lex.DETERMINERS):
+            verbs.add(verb)
+    return verbs
+
+
+def side_agreement(parse: Parse, boxes: np.ndarray, width: int) -> np.ndarray:
+    """(N,) from -1 to 1: how far boxes are to the side named, as in "the man on the left".
+
+    The side in "greets the man on the left" or "goes to the door on the left" is not the subject's.
+    """
+    named = [_SIDE.search(" ".join(split_words(parse.subject)))]
+    for action in parse.actions:
+        side = _SIDE.search(text := " ".join(split_words(action)))
+        if side and _ELSEWHERE.isdisjoint(text[: side.start()].split()):
+            named.append(side)
+    sign = next((1 if "right" in side.groups() else -1 for side in named if side), 0)
     return sign * ((boxes[:, 0] + boxes[:, 2]) / width - 1)

@@ -16,6 +16,7 @@ _ALSO_PEOPLE = lex.word_set(
     """someone somebody he she they athlete biker climber cyclist dancer motorcyclist passenger
     pedestrian runner singer skateboarder skater skier snowboarder surfer swimmer"""
 )
+PERSON_NOUNS = _ALSO_PEOPLE | {noun for noun in KINDS if compatible(noun, "person")}
 _NO_THINGS = lex.word_set("left right front side middle camera") | lex.ATTIRE | lex.FUNCTION_WORDS
 _MAX_MENTIONS = 6
 
@@ -29,8 +30,7 @@ def sought_nouns(parse: Parse) -> tuple[str, ...]:
     head = parse.head
     if not head:
         return THINGS if split_words(parse.subject)[:1] in (["what"], ["something"]) else PEOPLE
-    is_person = lex.stem(head) in _ALSO_PEOPLE or (head in KINDS and compatible(head, "person"))
-    return PEOPLE if is_person else (head,)
+    return PEOPLE if {head, lex.stem(head)} & PERSON_NOUNS else (head,)
 
 
 def mentions(parse: Parse) -> list[str]:

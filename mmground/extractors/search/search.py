@@ -89,7 +89,7 @@ class TubeSearch(Extractor):
         peaks = of_scene[wanted][np.argsort(-question.scenes[wanted], kind="stable")].tolist()
         # A moment may run over its chunk's edge, so each peak brings its neighbours.
         ranked = dict.fromkeys(peak + step for peak in peaks for step in (0, -1, 1))
-        return sorted([chunk for chunk in ranked if chunk in set(chunks)][: self.best_chunks])
+        return sorted(list(filter(set(chunks).__contains__, ranked))[: self.best_chunks])
 
     def _in_shot(
         self, footage: Footage, shot: tuple[int, int], timeline: Timeline, question: Question
@@ -120,7 +120,7 @@ class TubeSearch(Extractor):
                 "crop": _crop_cosines(tubelet, looks, question.detail),
                 "scene": _filled_in(seen, question.scene_times[scenes], question.scenes[scenes]),
                 "movement": agreement(question.parse.actions, velocity),
-                "side": side_agreement(question.text, boxes, footage.size[0]),
+                "side": side_agreement(question.parse, boxes, footage.size[0]),
                 "size": np.log(centres_and_sizes(boxes)[1] / np.sqrt(np.prod(footage.size))),
             }
             yield Candidate(**vars(tubelet), cues=cues)

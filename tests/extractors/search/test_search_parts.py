@@ -83,6 +83,18 @@ def test_what_the_detector_is_asked_for(sentence, nouns, others):
         ("stands up", [0, 0, 0, 0]),
         ("raises his left hand", [0, 0, 0, 0]),
         ("looks to the left", [0, 0, 0, 0]),
+        ("walks left to right", [-1, 1, 0, 0]),
+        ("slowly heads right-to-left", [1, -1, 0, 0]),
+        ("starts to run to the left side of the frame", [1, -1, 0, 0]),
+        ("walks to the left side of the car", [0.5, 0.5, 0, 0.5]),
+        ("walks right up to the door", [0.5, 0.5, 0, 0.5]),
+        ("walks to the right behind a car", [-1, 1, 0, 0]),
+        ("walks with a bag in the left hand", [0.5, 0.5, 0, 0.5]),
+        ("turns his head to the left", [0, 0, 0, 0]),
+        ("shakes head", [0, 0, 0, 0]),
+        ("plays in the city park", [0, 0, 0, 0]),
+        ("sits on a slide", [0, 0, 0.5, 0]),
+        ("is parked by the exit", [0, 0, 0.5, 0]),
     ],
 )
 def test_agreement_with_going_left_going_right_resting_and_nearing(action, expected):
@@ -90,10 +102,21 @@ def test_agreement_with_going_left_going_right_resting_and_nearing(action, expec
     assert agreement([action], speeds) == pytest.approx(expected, abs=1e-3)
 
 
-def test_the_named_side():
+@pytest.mark.parametrize(
+    ("sentence", "left"),
+    [
+        ("The man on the left waves.", 0.5),
+        ("A man sits in a chair on the right.", -0.5),
+        ("the dog on the left side of the picture", 0.5),
+        ("The man on the left of the door.", 0),
+        ("A woman watches the man on the left.", 0),
+        ("A woman walks to the door on the left.", 0),
+        ("The woman on the right talks to the man on the left.", -0.5),
+    ],
+)
+def test_the_subjects_side(sentence, left):
     boxes = np.array([[0.0, 0, 50, 9], [50, 0, 100, 9]])
-    assert side_agreement("The man on the left waves.", boxes, 100).tolist() == [0.5, -0.5]
-    assert not side_agreement("The man on the left of the door.", boxes, 100).any()
+    assert side_agreement(RuleParser().parse([sentence])[0], boxes, 100).tolist() == [left, -left]
 
 
 def test_a_box_that_the_camera_follows_moves_over_the_ground():
