@@ -33,7 +33,13 @@ class _WeightedAttention(BareAttention):
 
     def attend(self, states: Tensor, context: Tensor, key_weights: Tensor | None) -> Tensor:
         key, value = self.key_value(context).chunk(2, dim=-1)
-        return self.mix(self.weights(self.query(states), key, key_weights), value)
+        query = self.query(states)
+        if query.dtype != torch.float16:
+            return self.mix(self.weights(query, key, key_weights), value)
+        # In float16 faint weights round to 0, and a query with no other key gives NaN.
+        with torch.autocast(query.device.type, enabled=False):
+            weights = self.weights(query.float(), key.float(), key_weights)
+        return self.mix(weights, value)
 
 
 class _WeightedBlock(Block):

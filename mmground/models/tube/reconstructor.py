@@ -52,7 +52,5 @@ class Reconstructor(nn.Module):
             targets.flatten(),
             reduction="none",
             label_smoothing=_LABEL_SMOOTHING,
-        )
-        return (losses.view(count, *words_mask.shape) * words_mask).sum(dim=2) / words_mask.sum(
-            dim=1
-        )
+        ).view(count, *words_mask.shape)
+        return (losses * words_mask).sum(dim=2) / words_mask.sum(dim=1)

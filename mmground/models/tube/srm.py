@@ -56,6 +56,10 @@ class SpatialReferral(nn.Module):
         self.query_encoder = QueryEncoder(word_dim, width, heads, dropout)
         self.project = nn.Sequential(nn.LayerNorm(box_dim), nn.Linear(box_dim, width))
 
+    def _on_device(self, values: np.ndarray) -> Tensor:
+        """A blocking copy would make the host wait for all that the GPU has yet to do."""
+        return torch.from_numpy(values).to(next(self.parameters()).device, non_blocking=True)
+
     def embed_queries(self, batch: Batch) -> Tensor:
         """(B, width), of unit length."""
         queries = self.query_encoder(batch["subject_words"], batch["subject_words_mask"])
@@ -63,8 +67,7 @@ class SpatialReferral(nn.Module):
 
     def embed_boxes(self, features: np.ndarray) -> Tensor:
         """(..., box_dim) to (..., width), of unit length."""
-        device = next(self.project.parameters()).device
-        return F.normalize(self.project(torch.from_numpy(features).to(device)), dim=-1)
+        return F.normalize(self.project(self._on_device(features)), dim=-1)
 
     def embed_tubelets(self, tubelets: Sequence[Tubelet]) -> Tensor:
         """(K, width) means of unit vectors, so that a dot product is equation 3's mean cosine."""
@@ -78,7 +81,8 @@ class SpatialReferral(nn.Module):
     def score(self, tubelets: Sequence[Tubelet], queries: Tensor) -> Tensor:
         """(K, B) scores of tubelets for (B, width) queries."""
         cosines = (self.embed_tubelets(tubelets) @ queries.T).float()
-        return cosines + cosines.new_tensor(self.bonus([t.confidence() for t in tubelets]))[:, None]
+        bonus = self.bonus([tubelet.confidence() for tubelet in tubelets]).astype(np.float32)
+        return cosines + self._on_device(bonus)[:, None]
 
     def loss(self, batch: Batch) -> dict[str, Tensor]:
         """Every sample must have a tubelet."""
@@ -86,9 +90,8 @@ class SpatialReferral(nn.Module):
         counts = [len(own) for own in batch["tubelets"]]
         scores = self.score([tubelet for own in batch["tubelets"] for tubelet in own], queries)
         by_video = list((scores / self.temperature).split(counts))
-        similarity = pad_sequence(by_video, batch_first=True, padding_value=-torch.inf).permute(
-            2, 0, 1
-        )
+        padded = pad_sequence(by_video, batch_first=True, padding_value=-torch.inf)
         vids = np.array([row.vid for row in batch["row"]])
-        same_video = queries.new_tensor(vids[:, None] == vids, dtype=torch.bool)
-        return {"loss_spatial": contrastive_loss(similarity, same_video, self.negatives)}
+        same_video = self._on_device(vids[:, None] == vids)
+        loss = contrastive_loss(padded.permute(2, 0, 1), same_video, self.negatives)
+        return {"loss_spatial": loss}

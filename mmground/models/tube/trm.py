@@ -109,9 +109,10 @@ class TemporalReferral(nn.Module):
             self.reconstructor, frozen, (*arguments, 1 - mask[None])
         )
 
-        rivals = torch.stack([whole.detach(), outside])
-        margins = inside.new_tensor(self.margins)[:, None] * self.margin_scale
-        shortfall = F.relu(inside.detach() - rivals + margins)
+        rivals = zip((whole.detach(), outside), self.margins, strict=True)
+        shortfall = torch.stack(
+            [inside.detach() - rival + margin * self.margin_scale for rival, margin in rivals]
+        ).relu()
         missed = (shortfall > 0).sum(dim=0)
         if own_mask.requires_grad:
             own_mask.register_hook(lambda gradient: gradient * missed[:, None])

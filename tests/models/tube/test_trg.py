@@ -42,6 +42,15 @@ def test_sentences_on_one_video_give_each_other_no_negatives():
     assert all(parameter.grad.isfinite().all() for parameter in srm.parameters())
 
 
+def test_a_step_stays_on_its_device_and_reads_nothing_back():
+    model = TRG(srm=dict(type="SpatialReferral", box_dim=2, word_dim=4, width=8, heads=2))
+    tubelets = [tubelet([0, 5]), tubelet([1, 2])]
+    batch = collate([sample(tubelets), sample(tubelets[:1], vid="b", words=5)])
+    loss = model.to("meta").loss(model.data_preprocessor(batch))["loss_spatial"]
+    loss.backward()
+    assert loss.is_meta
+
+
 def test_a_query_does_not_depend_on_padding():
     srm = SpatialReferral(2, 4, width=8, heads=2).eval()
     short, long = sample([], words=2), sample([], words=7)

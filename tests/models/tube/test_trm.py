@@ -86,3 +86,21 @@ def test_the_prior_learns_where_a_sentence_usually_matches():
         optimizer.step()
     ratings = prior({"sentence": sentence, "clips": torch.ones(1, 8, 2)})[0]
     assert ratings[:3].min() > 0 > ratings[4:].max()
+
+
+def test_a_step_stays_on_its_device_and_reads_nothing_back():
+    trm = build(similarity_weight=2.0, center_clips=True).to("meta")
+    batch = {name: value.to("meta") for name, value in collate(samples([4, 7])).items()}
+    losses = trm.loss(batch)
+    sum(losses.values()).backward()
+    assert all(loss.is_meta for loss in losses.values()) and trm.locate(batch).is_meta
+
+
+def test_a_narrow_mask_survives_float16():
+    trm, batch = build(max_width=0.1), collate(samples([4, 7]))
+    exact = trm.loss(batch)["loss_reconstruct"]
+    with torch.autocast("cpu", torch.float16):
+        losses = trm.loss(batch)
+    (losses["loss_reconstruct"] + losses["loss_margin"]).backward()
+    assert losses["loss_reconstruct"].item() == pytest.approx(exact.item(), rel=0.01)
+    assert all(parameter.grad.isfinite().all() for parameter in trm.parameters())
