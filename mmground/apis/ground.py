@@ -15,7 +15,7 @@ from mmground.io.reports import report
 from mmground.io.video import probe
 from mmground.io.video_writer import recipe_for
 from mmground.visualization import contact_sheet, cut_clip, render_video
-from mmground.visualization.sheet import FORMATS
+from mmground.visualization.sheet import picture_path
 
 if TYPE_CHECKING:
     from mmground.apis.inferencer import Answer, Grounder
@@ -83,10 +83,10 @@ def ground_file(
 
 def _numbered(kind: str, typed: str, count: int) -> list[Path]:
     path = Path(typed).expanduser()
-    if kind != "sheet":
+    if kind == "sheet":
+        picture_path(path)
+    else:
         recipe_for(path)
-    elif path.suffix.lower() not in FORMATS:
-        raise UserError(f"{path}: a contact sheet is a picture; use {', '.join(FORMATS)}.")
     if count == 1:
         return [path]
     return [path.with_stem(f"{path.stem}-{number}") for number in range(1, count + 1)]

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mmground.errors import UserError
 from mmground.io.video import Frame, probe, read_frames
 from mmground.structures.rows import Prediction, Row, Span, Tube
 
@@ -71,10 +70,8 @@ class Answer:
             (found, Stroke(SHADOW, reach + 1)),
             (true, Stroke(SHADOW, reach + 1)),
             (found, Stroke(FOUND, reach)),
-            (
-                true,
-                Stroke(TRUTH, reach, dash=4 + 3 * reach),
-            ),  # On top, so both show where they agree.
+            # On top and dashed, so that both show where they agree.
+            (true, Stroke(TRUTH, reach, dash=4 + 3 * reach)),
         ]
         for box, stroke in strokes:
             if box is not None:
@@ -85,16 +82,6 @@ def video_length(video: Path) -> float:
     """When the last frame ends. The header's claim only says where to start looking."""
     near_the_end = read_frames(video, max(probe(video).duration - 0.5, 0))
     return (deque(near_the_end, 1) or deque(read_frames(video), 1))[0].end_time
-
-
-def refuse_overwrite(video: Path, out: Path) -> None:
-    """Also of a folder of frames, to which a new picture would add a frame."""
-    written = out.resolve()  # As the writer does: "absent/../in.mp4" does not exist until then.
-    for target in [written, written.parent] if video.is_dir() else [written]:
-        if target.exists() and video.exists() and target.samefile(video):
-            raise UserError(
-                f"{out}: writing here would change the input, {video}. Give a new name."
-            )
 
 
 def _tube_span(video: Path, tube: Tube | None) -> list[Span]:

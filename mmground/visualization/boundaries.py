@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mmground.errors import UserError
 from mmground.io.atomic import atomic_path
+from mmground.visualization.sheet import picture_path
 from mmground.visualization.text import one_line
 
 _FORMATS = (".png", ".pdf", ".svg")
@@ -31,8 +31,7 @@ def plot_boundaries(
     """
     from matplotlib.figure import Figure
 
-    if Path(out).suffix.lower() not in _FORMATS:
-        raise UserError(f"{out}: cannot write this kind of picture; use {', '.join(_FORMATS)}.")
+    out = picture_path(out, _FORMATS)
     figure = Figure(figsize=(10, 4.2), dpi=120, layout="constrained")
     curves, bars = figure.subplots(2, sharex=True, height_ratios=(5, 3))
     lines = [

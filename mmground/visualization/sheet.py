@@ -1,7 +1,7 @@
 """Still pictures of an answer: the contact sheet and the timeline plot."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +9,10 @@ from PIL import Image, ImageDraw
 
 from mmground.errors import UserError
 from mmground.io.atomic import atomic_path
+from mmground.io.outputs import check_outputs
 from mmground.io.video import Frame, probe, read_frames
 from mmground.structures.rows import Prediction, Row, Span
-from mmground.visualization.answer import Answer, refuse_overwrite
+from mmground.visualization.answer import Answer
 from mmground.visualization.panel import BACKGROUND, GREY, Panel, clock
 from mmground.visualization.text import font
 
@@ -36,8 +37,8 @@ def contact_sheet(
 
     The frames are spread over the best moment and the truth, or else over the whole video.
     """
-    video, out = Path(video), _checked(out)
-    refuse_overwrite(video, out)
+    video, out = Path(video), picture_path(out)
+    check_outputs([out], [video])
     answer = Answer.of(video, sentence, prediction, truth)
     header, panel = probe(video), Panel(answer, WIDTH, TEXT_SIZE)
     columns = 4 if header.width >= header.height else 6
@@ -72,7 +73,7 @@ def timeline_plot(
 ) -> None:
     """Write the sentence and the timeline alone, for a video of which only features are at hand."""
     panel = Panel(Answer.of(duration, sentence, prediction, truth), WIDTH, TEXT_SIZE)
-    _save(Image.fromarray(panel.pixels), _checked(out))
+    _save(Image.fromarray(panel.pixels), picture_path(out))
 
 
 def _times(answer: Answer) -> np.ndarray:
@@ -96,9 +97,10 @@ def _frames_at(video: Path, times: np.ndarray) -> Iterator[Frame]:
                 yield frame
 
 
-def _checked(out: str | Path) -> Path:
-    if Path(out).suffix.lower() not in FORMATS:
-        raise UserError(f"{out}: cannot write this kind of picture; use {', '.join(FORMATS)}.")
+def picture_path(out: str | Path, suffixes: Collection[str] = FORMATS) -> Path:
+    """``out``, if its extension is one that can be written."""
+    if Path(out).suffix.lower() not in suffixes:
+        raise UserError(f"{out}: cannot write this kind of picture; use {', '.join(suffixes)}.")
     return Path(out)
 
 

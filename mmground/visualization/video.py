@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from mmground.errors import UserError
+from mmground.io.outputs import check_outputs
 from mmground.io.video import Frame, probe, read_frames
 from mmground.io.video_writer import recipe_for, write_video
 from mmground.structures.rows import Prediction, Row, Span
-from mmground.visualization.answer import Answer, refuse_overwrite, video_length
+from mmground.visualization.answer import Answer, video_length
 from mmground.visualization.panel import BACKGROUND, Panel
 
 #: A smaller picture is enlarged by a whole factor, so that text fits; a larger one is reduced.
@@ -65,7 +66,7 @@ def cut_clip(video: str | Path, out: str | Path, window: Span) -> None:
 
 
 def _checked(video: str | Path, out: str | Path) -> tuple[Path, Path]:
-    refuse_overwrite(Path(video), Path(out))
+    check_outputs([Path(out)], [video])
     recipe_for(out)
     return Path(video), Path(out)
 

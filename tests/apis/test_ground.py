@@ -57,7 +57,7 @@ def test_several_answers_number_their_files(run, tmp_path):
         (["a square", "--out", "two.mp4"], "named as a video"),
         (["a square", "--render", "x.mp4", "--cut", "x.mp4"], "same name"),
         (["a square", "--render", "x.txt"], "kind of video"),
-        (["a square", "--sheet", "x.mp4"], "is a picture"),
+        (["a square", "--sheet", "x.mp4"], "kind of picture"),
         (["a square", "--sheet", "two.mp4/x.png"], "cannot be written"),
         (["a", "red", "square"], "in quotes"),
         (["..."], "no words"),

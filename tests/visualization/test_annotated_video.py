@@ -144,12 +144,12 @@ def test_the_input_is_never_overwritten(tmp_path, write):
     (tmp_path / "soft.mp4").symlink_to(video)
     os.link(video, tmp_path / "hard.mp4")
     for name in "in.mp4", "soft.mp4", "hard.mp4", "absent/../in.mp4":
-        with pytest.raises(UserError, match="would change the input"):
+        with pytest.raises(UserError, match="is one of the inputs"):
             write(video, tmp_path / name)
     assert video.read_bytes() == before
     with pytest.raises(VideoError, match=r"gone\.mp4"):
         write(tmp_path / "gone.mp4", tmp_path / "out.mp4")
-    with pytest.raises(UserError, match="cannot write"):
+    with pytest.raises(UserError, match="cannot be written"):
         write(video, video / "out.mp4")
 
 

@@ -57,11 +57,11 @@ def test_a_sheet_spares_its_input_and_names_a_bad_output(tmp_path):
     picture = tmp_path / "frames/1.png"
     Image.new("RGB", (8, 8)).save(picture)
     for video, out in (picture, picture), (picture.parent, picture.with_stem("sheet")):
-        with pytest.raises(UserError, match="would change the input"):
+        with pytest.raises(UserError, match=r"one of the inputs|join the video's frames"):
             contact_sheet(video, out, "A man.", found(0, 1))
     assert [Image.open(path).size for path in picture.parent.iterdir()] == [(8, 8)]
     for out in tmp_path / "sheet.txt", picture / "sheet.png":
-        with pytest.raises(UserError, match="cannot write"):
+        with pytest.raises(UserError, match=r"cannot (write|be written)"):
             contact_sheet(picture, out, "A man.", found(0, 1))
     for name in "a.JPG", "a.webp":
         contact_sheet(picture, tmp_path / name, "A man.", found(0, 1))
