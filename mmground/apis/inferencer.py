@@ -13,14 +13,14 @@ from mmground.apis import sliding
 from mmground.apis.moments import predict, split_moments
 from mmground.apis.questions import Video, typed_rows
 from mmground.apis.runs import check_widths
+from mmground.apis.sentences import find_unreadable
 from mmground.apis.sources import Sources
 from mmground.datasets import GroundingDataset, Sample
 from mmground.engine.checkpoint import read_checkpoint
 from mmground.engine.config import apply_options, build_model, load_config, pipeline_steps
 from mmground.errors import UserError, VideoError
 from mmground.extractors.front_end import FrontEnd
-from mmground.extractors.video_cache import CachedVideo
-from mmground.extractors.watching import Watcher, reading_step, watched_by
+from mmground.extractors.watching import Watcher, watched_by
 from mmground.io.predictions import prediction_to_json
 from mmground.io.reports import report
 from mmground.progress import progress_bar
@@ -106,7 +106,8 @@ class Grounder:
         answers = []
         with self._lock, watched_by(progress):
             dataset = self._dataset(rows, Path.cwd(), self._sources.front_end(stored=frozenset()))
-            _read_watched(dataset)
+            if unreadable := self._find_unreadable(dataset):
+                raise UserError("\n".join(dict.fromkeys(unreadable.values())))
             dataset.prepare()
             if dataset.left_out:
                 raise VideoError("\n".join(dict.fromkeys(dataset.left_out.values())))
@@ -122,7 +123,8 @@ class Grounder:
     def predict_rows(self, rows: list[Row], folder: Path) -> list[Prediction]:
         """Answer the rows of an annotation file in ``folder``.
 
-        A row whose video cannot be used is named on standard error, and gets an empty prediction.
+        A row whose video or sentence cannot be used gets an empty prediction, and the cause is
+        given on standard error.
         """
         found: dict[Row, Prediction] = {}
         causes: list[str] = []
@@ -132,6 +134,7 @@ class Grounder:
                 for stored, group in self._sources.group(rows, folder).items()
             ]
             for dataset in datasets:
+                dataset.leave_out(self._find_unreadable(dataset))
                 dataset.prepare()
                 check_widths(self.model, dataset)
                 found |= self._predict_all(dataset)
@@ -146,6 +149,11 @@ class Grounder:
         return GroundingDataset(
             rows, folder, front_end, pipeline_steps(self.config, training=False)
         )
+
+    def _find_unreadable(self, dataset: GroundingDataset) -> dict[Row, str]:
+        queries = [row.query for row in dataset.rows]
+        causes = find_unreadable(queries, dataset.videos.front_end, self.model)
+        return {row: causes[row.query] for row in dataset.rows if row.query in causes}
 
     def _predict_all(self, dataset: GroundingDataset) -> dict[Row, Prediction]:
         found, failures = {}, {}
@@ -163,12 +171,3 @@ class Grounder:
         if "clips" in sample and "tubelets" not in sample:
             return sliding.predict_sliding(self.model, dataset, sample, self._longest)
         return predict(self.model, [sample])[0]
-
-
-def _read_watched(dataset: GroundingDataset) -> None:
-    """Do the long part of ``dataset.prepare`` where the watcher hears of it."""
-    videos = dataset.videos
-    prompts = list(dict.fromkeys(videos.front_end.prompt(row.query) for row in dataset.rows))
-    for vid, seconds in videos.find_unprepared().items():
-        with reading_step(f"Reading {videos.paths[vid].name}", seconds) as advance:
-            CachedVideo(videos.paths[vid], videos.front_end, prompts).extract(advance)

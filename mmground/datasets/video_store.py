@@ -16,9 +16,9 @@ from mmground.errors import VideoError
 from mmground.extractors.detectors.base import Vocabulary
 from mmground.extractors.front_end import FrontEnd
 from mmground.extractors.video_cache import CachedVideo
+from mmground.extractors.watching import reading_step
 from mmground.io.locate import VideoFinder
 from mmground.io.video import probe
-from mmground.progress import progress_bar
 from mmground.structures.geometry import unit_length
 from mmground.structures.rows import Row
 from mmground.structures.timeline import Timeline
@@ -78,7 +78,7 @@ class VideoStore:
             video = CachedVideo(self.paths[vid], self.front_end, list(self._prompts[vid]))
             self._videos[vid] = video
             if not video.is_ready():
-                lengths[vid] = probe(video.path).duration or 0.0
+                lengths[vid] = probe(video.path).duration
 
         if self.front_end.reads_stored_clips:
             self._for_each(list(self._prompts), self._clip_features)
@@ -94,13 +94,17 @@ class VideoStore:
         lengths = self.find_unprepared()
         rank, world_size = get_dist_info()
         vids = np.roll(np.array(list(lengths), object), -rank * len(lengths) // world_size).tolist()
-        with progress_bar(f"Reading {len(vids)} videos", sum(lengths.values()), "s") as bar:
+        title = self.paths[vids[0]].name if len(vids) == 1 else f"{len(vids)} videos"
+        with reading_step(f"Reading {title}", sum(lengths.values())) as advance:
 
             def extract(vid: str, wait: bool) -> None:
-                before = bar.n
+                def count(seconds: float) -> None:
+                    lengths[vid] -= seconds
+                    advance(seconds)
+
                 with suppress(Timeout):
-                    self._videos[vid].extract(bar.update, wait)
-                    bar.update(before + lengths.pop(vid) - bar.n)
+                    self._videos[vid].extract(count, wait)
+                    advance(max(lengths.pop(vid), 0))  # What another process has read.
 
             self._for_each(vids, lambda vid: extract(vid, wait=False))
             self._for_each(list(lengths), lambda vid: extract(vid, wait=True))

@@ -55,6 +55,15 @@ def test_a_tube_checkpoint_answers_as_the_test_command_does(generated, trained_r
     assert len({moment.tube.boxes.tobytes() for moment in moments}) == len(moments) > 1
 
 
+def test_a_sentence_of_unknown_words_is_refused(generated, trained_run):
+    grounder = Grounder(checkpoint=last_checkpoint(trained_run))
+    video = generated / "videos/test_0000.mp4"
+    for sentence in ("The blorft in wug.", "红衣男子"):
+        with pytest.raises(UserError, match="no word vector"):
+            grounder(video, sentence)
+    assert grounder(video, "The blorft in red.")["pred_tube"]
+
+
 @pytest.fixture
 def stored(tmp_path):
     """A checkpoint that learned from stored features, its Grounder's options, and a row."""

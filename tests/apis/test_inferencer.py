@@ -10,6 +10,7 @@ from mmground.engine.config import load_config
 from mmground.errors import UserError, VideoError
 from mmground.io.video import read_frames
 from mmground.io.video_writer import write_video
+from mmground.structures.rows import Row
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +89,15 @@ def test_progress_is_reported_and_a_stopped_index_goes_on(grounder, video):
     assert 0 < heard[0] < 0.1 and heard[-1] == 1 and max(heard) == 1
 
 
+def test_reading_several_videos_is_one_rising_step(grounder, video, tmp_path):
+    heard = []
+    short = squares_video(tmp_path / "short.mp4", 2, crossing)
+    grounder([short, video], "a square", progress=lambda *report: heard.append(report))
+    shares = [share for share, step in heard if step == "Reading 2 videos"]
+    assert shares == sorted(shares)
+    assert [shares[19], shares[-1]] == pytest.approx([2 / 8, 1])
+
+
 def test_a_long_video_is_searched_only_around_its_best_frames(tmp_path):
     def brief_red(time):
         return {"blue": (10, 60)} | ({"red": (90, 10)} if 21 <= time < 24 else {})
@@ -133,7 +143,18 @@ def test_bad_input_is_refused_before_any_work(grounder, video, tmp_path):
     for sentences in (["a square", "?!"], "", None, []):
         with pytest.raises(UserError):
             grounder(video, sentences)
+    for sentence in ("красный квадрат", "红色方块", "12345"):
+        with pytest.raises(UserError, match="only English"):
+            grounder(video, ["a square", sentence])
     assert not SEARCHED
+
+
+def test_an_unreadable_row_of_a_file_gets_an_empty_prediction(grounder, video, capsys):
+    rows = [Row(1, "красный квадрат", video.name), Row(2, "a red square 红", video.name)]
+    foreign, mixed = grounder.predict_rows(rows, video.parent)
+    assert not len(foreign.windows) and foreign.seeks_tube
+    assert mixed.windows[0, :2] == pytest.approx([1, 5], abs=0.11)
+    assert "only English" in capsys.readouterr().err
 
 
 def test_the_test_command_runs_the_preset_inside_each_segment(video, tmp_path):
