@@ -19,12 +19,12 @@ LOOPS = _child(root.LOOPS, "mmground.engine")
 OPTIM_WRAPPERS = _child(root.OPTIM_WRAPPERS, "mmground.engine")
 METRICS = _child(root.METRICS, "mmground.evaluation.metrics")
 
+VISUALIZERS = _child(root.VISUALIZERS, "mmground.engine")
 # We add nothing to these, but the Runner warns of each that our scope lacks.
 OPTIMIZERS = _child(root.OPTIMIZERS, "mmground.engine")
 OPTIM_WRAPPER_CONSTRUCTORS = _child(root.OPTIM_WRAPPER_CONSTRUCTORS, "mmground.engine")
 PARAM_SCHEDULERS = _child(root.PARAM_SCHEDULERS, "mmground.engine")
 LOG_PROCESSORS = _child(root.LOG_PROCESSORS, "mmground.engine")
-VISUALIZERS = _child(root.VISUALIZERS, "mmground.engine")
 VISBACKENDS = _child(root.VISBACKENDS, "mmground.engine")
 
 # Frozen parts: detectors, trackers, encoders, parsers and LLMs.

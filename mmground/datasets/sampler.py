@@ -52,11 +52,14 @@ class TrainSampler(Sampler[Draw]):
 
 @DATA_SAMPLERS.register_module()
 class EvalSampler(Sampler[Draw]):
-    """Every row exactly once over all ranks, sorted by video length to pad less."""
+    """Every row exactly once over all ranks, sorted by video length to pad less.
+
+    The longest come first, so that later batches fit in the memory that those have freed.
+    """
 
     def __init__(self, dataset: GroundingDataset, batch_size: int, seed: int) -> None:
         rank, world_size = get_dist_info()
-        order = np.argsort(dataset.clip_counts(), kind="stable")
+        order = np.argsort(-dataset.clip_counts(), kind="stable")
         self.draws = [Draw(row) for row in order[rank::world_size].tolist()]
 
     def __len__(self) -> int:

@@ -1,6 +1,7 @@
 """Dropout that is cheap on the CPU."""
 
-from functools import lru_cache
+from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,41 +10,45 @@ from torch import Tensor, nn
 
 from mmground.models.layers.packing import UNPACKED, Packing
 
-_STARTS = 2**20
+#: The most elements in a piece of a mask, and the number of places at which one may start.
+_PIECE = 2**20
 
 
-class _Draws:
-    """An endless, fixed sequence of independent draws: 0 if dropped, or else the scale."""
-
-    def __init__(self, rate: float, dtype: torch.dtype) -> None:
-        self._rate = rate
-        self._generator = np.random.default_rng(0)
-        self._drawn = torch.empty(0, dtype=dtype)
-
-    def between(self, start: int, stop: int) -> Tensor:
-        if stop > len(self._drawn):
-            # It grows by a quarter at least, so that ever longer batches copy it seldom.
-            more = stop + max(stop // 4, _STARTS) - len(self._drawn)
-            kept = torch.from_numpy(self._generator.random(more, np.float32) >= self._rate)
-            self._drawn = torch.cat([self._drawn, kept.to(self._drawn.dtype) / (1 - self._rate)])
-        return self._drawn[start:stop]
+@cache
+def _draws(rate: float, dtype: torch.dtype) -> Tensor:
+    """A fixed sequence of independent draws: 0 if dropped, or else the scale."""
+    kept = np.random.default_rng(0).random(2 * _PIECE, np.float32) >= rate
+    return torch.from_numpy(kept / np.float32(1 - rate)).to(dtype)
 
 
-_draws = lru_cache(maxsize=8)(_Draws)
+def _masked(inputs: Tensor, rate: float, starts: list[int]) -> Tensor:
+    draws, outputs = _draws(rate, inputs.dtype), inputs.new_empty(inputs.shape)
+    pieces = (values.flatten().split(_PIECE) for values in (inputs, outputs))
+    for start, piece, target in zip(starts, *pieces, strict=True):
+        torch.mul(piece, draws[start : start + len(piece)], out=target)
+    return outputs
+
+
+class _CpuDropout(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, rate: float) -> Tensor:
+        ctx.rate, ctx.starts = rate, torch.randint(_PIECE, (-(-inputs.numel() // _PIECE),)).tolist()
+        return _masked(inputs, rate, ctx.starts)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        return _masked(grad, ctx.rate, ctx.starts), None
 
 
 def dropout(inputs: Tensor, rate: float) -> Tensor:
     """Training-mode dropout that follows PyTorch's seed.
 
-    On the CPU, which draws numbers slowly and on one core, a mask is a stretch of one long
-    sequence of draws. Only its start, one of a million, is drawn anew.
+    The CPU draws numbers slowly and on one core. So there a mask is pieced together from one long
+    sequence of draws, and only where each piece starts is drawn anew, and kept for the gradient.
     """
-    if not 0 < rate < 1 or not inputs.is_cpu:
-        return F.dropout(inputs, rate)
-    start = int(torch.randint(_STARTS, ()))
-    return inputs * _draws(rate, inputs.dtype).between(start, start + inputs.numel()).view_as(
-        inputs
-    )
+    if 0 < rate < 1 and inputs.is_cpu and inputs.numel():
+        return _CpuDropout.apply(inputs, rate)
+    return F.dropout(inputs, rate)
 
 
 class Dropout(nn.Module):

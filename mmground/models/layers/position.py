@@ -5,6 +5,8 @@ import math
 import torch
 from torch import Tensor
 
+from mmground.models.layers.packing import UNPACKED, Packing
+
 
 def sine_encoding(fractions: Tensor, width: int) -> Tensor:
     """(...) fractions of a video to (..., width): sines and cosines in turn, slower and slower."""
@@ -19,7 +21,8 @@ def clip_positions(mask: Tensor, width: int) -> Tensor:
     return sine_encoding(ends / ends[:, -1:], width)
 
 
-def with_endpoints(clips: Tensor, mask: Tensor) -> Tensor:
-    """(B, T, D) to (B, T, D + 2): appends each clip's start and end, as fractions."""
+def with_endpoints(clips: Tensor, mask: Tensor, packing: Packing = UNPACKED) -> Tensor:
+    """(B, T, D) to (B, T, D + 2), packed: appends each clip's start and end, as fractions."""
     ends = mask.cumsum(1)
-    return torch.cat([clips, torch.stack([ends - 1, ends], -1) / ends[:, -1:, None]], -1)
+    endpoints = torch.stack([ends - 1, ends], -1) / ends[:, -1:, None]
+    return torch.cat([packing.pack(clips), packing.pack(endpoints)], -1)

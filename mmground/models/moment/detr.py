@@ -9,6 +9,7 @@ from torch import Tensor
 from mmground.models.base import Batch
 from mmground.models.layers.block import LayerSpec
 from mmground.models.layers.decoder import Proposals
+from mmground.models.layers.packing import Packing
 from mmground.models.layers.position import with_endpoints
 from mmground.models.layers.projection import input_projection
 from mmground.models.layers.tokens import Tokens
@@ -65,8 +66,9 @@ class DetrRetriever(MomentRetriever):
         self.text_projection = input_projection(self.token_width, self.width, input_dropout)
 
     def project_video(self, clips: Tokens) -> Tensor:
-        timed = clips.with_values(with_endpoints(clips.values, clips.mask))
-        return timed.apply(self.video_projection).float()
+        packing = Packing(clips.mask)
+        timed = with_endpoints(clips.values, clips.mask, packing)
+        return packing.unpack(self.video_projection(timed)).float()
 
     def project_text(self, tokens: Tokens) -> Tensor:
         directions = tokens.with_values(F.normalize(tokens.values, dim=-1))

@@ -5,7 +5,6 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from mmground.models.layers import dropout as dropout_module
 from mmground.models.layers import linear as linear_module
 from mmground.models.layers.attention import Attention
 from mmground.models.layers.block import LayerSpec, PReLU
@@ -66,16 +65,12 @@ def test_each_element_is_dropped_independently_from_step_to_step():
     assert (now_and_next.T.corrcoef() - torch.eye(80)).abs().max() < 0.08
 
 
-def test_a_mask_does_not_depend_on_the_sizes_drawn_before():
-    """A resumed run has drawn none of them."""
-    masks = []
-    for sizes in ([], [5, 3_000_001, 2_000_000]):
-        dropout_module._draws.cache_clear()
-        for size in sizes:
-            dropout(torch.ones(size), 0.3)
-        torch.manual_seed(0)
-        masks.append(dropout(torch.ones(6_000_000), 0.3))
-    assert torch.equal(*masks)
+def test_the_gradient_has_the_mask_of_a_large_strided_input():
+    inputs = torch.ones(3, 900_001, requires_grad=True)
+    output, upstream = dropout(inputs.T, 0.3), torch.randn(3, 900_001).T
+    assert torch.equal(torch.autograd.grad(output, inputs, upstream)[0].T, output * upstream)
+    first, second = output.flatten()[: 2**21].chunk(2)
+    assert (first == second).float().mean().item() == pytest.approx(0.3**2 + 0.7**2, abs=0.01)
 
 
 def ragged_tokens(count, longest, width):
