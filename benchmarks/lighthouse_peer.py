@@ -41,13 +41,15 @@ def import_peer(checkout: Path, name: str) -> ModuleType:
     return importlib.import_module(name)
 
 
-def peer_options(
-    checkout: Path, model: str, data: str, device: str = "cpu", features: str = "clip_slowfast"
-) -> Any:
-    """Lighthouse's settings."""
-    data = data.replace("qvhighlights", "qvhighlight")
-    options = import_peer(checkout, "config").BaseOptions(model, data, features, None, None)
+def peer_name(data: str) -> str:
+    return data.replace("qvhighlights", "qvhighlight")
+
+
+def peer_options(checkout: Path, model: str, data: str, features: str = "clip_slowfast") -> Any:
+    """Lighthouse's settings, on the CPU."""
+    settings = import_peer(checkout, "config").BaseOptions
+    options = settings(model, peer_name(data), features, None, None)
     with contextlib.chdir(checkout):
         options.parse()
-    options.option.device = device
+    options.option.device = "cpu"
     return options.option
