@@ -18,7 +18,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from mmground.errors import UserError
 from mmground.extractors.base import runtime_option
-from mmground.extractors.language.llm import CUT_OFF, LLM, RETRY_TEMPERATURE, Save
+from mmground.extractors.language.llm import CUT_OFF, LLM, RETRY_TEMPERATURE, Save, without_thoughts
 from mmground.extractors.language.prompt import Prompt
 from mmground.registry import EXTRACTORS
 
@@ -130,12 +130,17 @@ class _Connection:
         )
 
     def reply(self, prompt: Prompt, text: str, attempt: int) -> str:
-        try:
-            return self._persist(prompt, text, attempt)
-        except _Refused:
-            # If a plain sentence gets through, only this text is refused, as by a content filter.
-            self._persist(prompt, "A person walks.", attempt)
-            return ""
+        reply = ""
+        with suppress(_Refused):
+            reply = self._persist(prompt, text, attempt)
+        # If a plain sentence gets through, only this text is refused, as by a content filter.
+        if _is_blank(reply) and _is_blank(self._persist(prompt, "A person walks.", attempt)):
+            raise UserError(
+                f"{self.name} gives empty replies, even to a plain sentence. A reasoning model may "
+                f"spend all {prompt.max_tokens} of the prompt's max_tokens on thinking: name "
+                "another model, or give a prompt with more. The finished replies are kept."
+            )
+        return reply
 
     def _persist(self, prompt: Prompt, text: str, attempt: int) -> str:
         request = {
@@ -208,6 +213,10 @@ class _Connection:
         if not self._key:
             return text
         return text.replace(self._key, "[key]").replace(self._key.replace("/", "\\/"), "[key]")
+
+
+def _is_blank(reply: str) -> bool:
+    return not without_thoughts(reply.removesuffix(CUT_OFF)).strip()
 
 
 def _chat_url(base: str) -> SplitResult:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, ClassVar
 
 from mmground.extractors.language import lexicon as lex
-from mmground.extractors.language.llm import LLMTask, labelled_lines
+from mmground.extractors.language.llm import MAX_CHARACTERS, LLMTask, labelled_lines
 from mmground.extractors.language.prompt import Prompt
 from mmground.registry import EXTRACTORS
 from mmground.structures.sentence import Expansion, split_words
@@ -76,6 +76,8 @@ class QueryExpander(LLMTask):
                 end = end or text
         first, last = split_words(start), split_words(end)
         if not first or not last or first == last or start.startswith("<"):
+            return None
+        if len(start + end) > MAX_CHARACTERS:  # From a server that ignores max_tokens.
             return None
         asked, told = _stems(query), _stems(f"{start} {end}")
         # Words cannot be matched across languages.

@@ -86,10 +86,15 @@ class LLM(Extractor):
             for text in waiting:
                 reply = file.replies.get((text, attempt), "")
                 whole_lines = reply.rpartition("\n")[0] if reply.endswith(CUT_OFF) else reply
-                if (answer := read(text, whole_lines)) is not None:
+                if (answer := read(text, without_thoughts(whole_lines))) is not None:
                     answers[text] = answer
             waiting = [text for text in waiting if text not in answers]
         return [answers.get(text) for text in texts]
+
+
+def without_thoughts(reply: str) -> str:
+    """A reasoning model drafts inside <think> tags. Its chat template may supply the first."""
+    return reply.rpartition("</think>")[2].partition("<think>")[0]
 
 
 def _save(file: ReplyFile, attempt: int, bar: Any, replies: Mapping[str, str]) -> None:

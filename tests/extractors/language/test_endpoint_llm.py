@@ -45,7 +45,7 @@ def shout(text):
 
 @pytest.mark.parametrize("ending", ["", "/", "/chat/completions"])
 def test_request(ending):
-    answers = iter([completion(None), completion("cut", "length"), completion(" fine ")])
+    answers = iter([completion("cut", "length"), completion("cut", "length"), completion(" fine ")])
     with chat_server(lambda text: next(answers)) as server:
         assert ask(server.url + ending, ["猫"]) == ["fine"]
     first = server.requests[0]
@@ -143,6 +143,32 @@ def test_one_refused_text_falls_back_but_a_refused_model_stops():
         pytest.raises(UserError, match="no such model"),
     ):
         ask(server.url, ["c"])
+
+
+@pytest.mark.parametrize(
+    "blank", [completion(None), completion("", "length"), completion("<think>\nso\nI", "length")]
+)
+def test_one_blank_reply_falls_back_but_a_blank_endpoint_stops_and_is_not_remembered(blank):
+    with chat_server(lambda text: blank) as server, pytest.raises(UserError, match="empty replies"):
+        ask(server.url, ["a", "b"])
+    with chat_server(lambda text: blank if text == "a" else shout(text)) as server:
+        assert ask(server.url, ["a", "b"]) == [None, "B"]
+
+
+@pytest.mark.parametrize(
+    ("thoughts", "more", "expected"),
+    [
+        ("<think>\nStart: a dog?\nEnd: not sure\n</think>\n", "", ("A dog bends.", "It sits.")),
+        ("Start: a dog?\nEnd: not sure\n</think>\n", "", ("A dog bends.", "It sits.")),
+        ("", " It sits." * 999, ("a dog sits", "a dog sits")),
+    ],
+    ids=["thoughts", "thoughts opened by the template", "endless"],
+)
+def test_drafts_and_endless_replies_are_no_expansion(thoughts, more, expected):
+    reply = completion(f"{thoughts}Start: A dog bends.\nEnd: It sits.{more}")
+    with chat_server(lambda text: reply) as server:
+        expander = QueryExpander(llm=EndpointLLM(model="m", url=server.url))
+        assert expander.expand(["a dog sits"]) == [expected]
 
 
 @pytest.mark.parametrize("status", [200, 400, 401, 500])
