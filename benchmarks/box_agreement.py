@@ -1,6 +1,6 @@
 """How well two detectors' results agree."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -22,7 +22,13 @@ def agreement(expected: Found, given: Found) -> dict[str, float]:
     return {
         "boxes": len(pixels),
         "median_pixel_error": float(np.median(pixels)),
-        "largest_pixel_error": float(max(pixels)),
+        "largest_pixel_error": float(np.max(pixels)),
         "median_score_error": float(np.median(points)),
-        "largest_score_error": float(max(points)),
+        "largest_score_error": float(np.max(points)),
     }
+
+
+def check_rounding(figures: Mapping[str, float]) -> None:
+    """Exit unless rounding explains the errors that ``agreement`` gave."""
+    if not (figures["largest_pixel_error"] <= 0.1 and figures["largest_score_error"] <= 1e-3):
+        raise SystemExit("The boxes differ from the peer's.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from box_agreement import Found, agreement
+from box_agreement import Found, agreement, check_rounding
 from side_by_side import Contender, compare
 
 from mmground.extractors.detectors import OwlViT
@@ -77,9 +77,7 @@ def main() -> None:
         "ours, float32": partial(ours, "float32"),
     }
     figures = compare(contenders, args.video, range(0, 5 * args.frames, 5), agreement)
-    exact = figures["ours, float32"]
-    if exact["largest_pixel_error"] > 0.1 or exact["largest_score_error"] > 1e-3:
-        raise SystemExit("The boxes differ from transformers'.")
+    check_rounding(figures["ours, float32"])
 
 
 if __name__ == "__main__":
