@@ -56,15 +56,14 @@ class OwlViT(Detector):
     def detect(
         self, frames: Sequence[Frame], vocabularies: Sequence[Vocabulary]
     ) -> list[list[Detections]]:
-        seen = self.embed_frames(frames)
+        seen = self.embed_frames(frames)  # First, as memory peaks while the image side loads.
         self.embed_entries([entry for vocabulary in vocabularies for entry in vocabulary])
         return [[self.match(patches, entries) for patches in seen] for entries in vocabularies]
 
     def embed_frames(self, frames: Sequence[Frame]) -> list[Patches]:
         """The costly part, which serves any text. It depends on ``model`` and ``precision``."""
-        # A CPU is quicker on one picture at a time, which fits its cache.
-        size = 1 if self._image_side.device.type == "cpu" else self.batch_size
-        batches = (frames[start : start + size] for start in range(0, len(frames), size))
+        starts = range(0, len(frames), self.batch_size)
+        batches = (frames[start : start + self.batch_size] for start in starts)
         return [patches for batch in batches for patches in self._embed_batch(batch)]
 
     def _embed_batch(self, frames: Sequence[Frame]) -> list[Patches]:
@@ -114,6 +113,8 @@ class OwlViT(Detector):
 
     def match(self, patches: Patches, vocabulary: Vocabulary) -> Detections:
         """The patches that match the vocabulary, best first, with their embeddings as features."""
+        if not vocabulary:
+            raise UserError("The vocabulary is empty. List what to look for.")
         cosines = self.embed_entries(vocabulary) @ patches.embeddings.T
         logits = (cosines.max(axis=0) + patches.shifts) * patches.scales
         scores = np.exp(-np.logaddexp(0, -logits))

@@ -30,8 +30,8 @@ def _corners(grey: np.ndarray) -> tuple[np.ndarray, int]:
     """
     rows, columns = grey.shape[0] // _CELL, grey.shape[1] // _CELL
     strength = _corner_strengths(grey)[: rows * _CELL, : columns * _CELL]
-    cells = strength.reshape(rows, _CELL, columns, _CELL).swapaxes(1, 2)
-    cells = cells.reshape(rows, columns, _CELL**2)
+    squares = strength.reshape(rows, _CELL, columns, _CELL).swapaxes(1, 2)
+    cells = squares.reshape(rows, columns, _CELL**2)
     row, column = np.nonzero(cells.max(axis=2) > _LEAST_CORNER_STRENGTH)
     y, x = np.divmod(cells.argmax(axis=2)[row, column], _CELL)
     points = np.stack([column * _CELL + x, row * _CELL + y], axis=1)

@@ -5,6 +5,7 @@ import pytest
 import torch
 from helpers_detectors import noise_frame, save_tiny_owlvit
 
+from mmground.errors import UserError
 from mmground.extractors.detectors import OwlViT
 from mmground.extractors.detectors.owlvit import Patches
 
@@ -44,7 +45,7 @@ def test_bfloat16_is_close(tiny):
 
 def test_a_batch_gives_what_single_frames_give(tiny):
     frames = [noise_frame(90, 50), noise_frame(30, 70, seed=1)]
-    for together, frame in zip(tiny._embed_batch(frames), frames, strict=True):
+    for together, frame in zip(tiny.embed_frames(frames), frames, strict=True):
         torch.testing.assert_close(together, tiny.embed_frames([frame])[0], atol=1e-3, rtol=0)
 
 
@@ -73,6 +74,11 @@ def test_an_entry_is_embedded_once(tiny):
         detector.detect([noise_frame(20, 20)] * 2, [["man", "dog"], ["dog"]])
     hook.remove()
     assert rows == [2]
+
+
+def test_an_empty_vocabulary_is_named(tiny):
+    with pytest.raises(UserError, match="vocabulary is empty"):
+        tiny.detect([noise_frame(20, 20)], [[]])
 
 
 def test_a_long_entry_keeps_its_start(tiny):

@@ -16,18 +16,20 @@ _LEAST_SUM, _MOST_SUM = 1e-30, 2**-9
 def attend(qkv: Tensor) -> Tensor:
     """(B, N, 3, heads, D) queries, already scaled, keys and values to (B, N, heads * D)."""
     if not onednn.takes(qkv):
-        attended = F.scaled_dot_product_attention(*qkv.permute(2, 0, 3, 1, 4), scale=1)
+        query, key, value = qkv.permute(2, 0, 3, 1, 4)
+        attended = F.scaled_dot_product_attention(query, key, value, scale=1)
         return attended.transpose(1, 2).flatten(2)
     output = torch.empty_like(qkv[:, :, 0])
     # A head at a time keeps the logits in the cache.
     for heads, results in zip(qkv.permute(0, 3, 2, 1, 4), output.transpose(1, 2), strict=True):
         for head, result in zip(heads, results, strict=True):
-            _attend_head(*head.contiguous(), out=result)
+            _attend_head(head.contiguous(), out=result)
     return output.flatten(2)
 
 
-def _attend_head(query: Tensor, key: Tensor, value: Tensor, out: Tensor) -> None:
-    """All (N, D)."""
+def _attend_head(qkv: Tensor, out: Tensor) -> None:
+    """(3, N, D) to (N, D)."""
+    query, key, value = qkv
     if query.dtype == torch.bfloat16:
         # This saves a pass over the logits, and they are never rounded to bfloat16.
         weights = onednn.linear(query, key, key.new_full(key.shape[:1], _SHIFT), "sigmoid")
