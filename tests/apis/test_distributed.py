@@ -119,21 +119,24 @@ def test_a_mistake_in_one_ranks_worker_ends_the_job_plainly(generated, tmp_path,
 
 def test_slurm_starts_a_launcher_that_knows_its_node(tmp_path, launch):
     stand_ins = {
-        "srun": 'while [[ $1 == --* ]]; do shift; done; SLURM_NODEID=1 SLURM_STEP_NODELIST=n "$@"',
-        "scontrol": "echo node-a; echo node-b",
+        "srun": 'while [[ $1 == --* ]]; do echo "$1"; shift; done; "$@"',
+        "scontrol": 'if [[ $2 == node ]]; then echo " NodeAddr=$3-ib X=y"; else echo a; echo b; fi',
         "python": 'printf "%s\\n" "$@"',
     }
     for name, script in stand_ins.items():
         (tmp_path / name).write_text(f"#!/usr/bin/env bash\n{script}\n")
         (tmp_path / name).chmod(0o755)
     variables = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "PYTHON": "python", "NNODES": "2"}
-    process = launch("slurm_train.sh", "my config.py", 4, "--resume", PORT="7", **variables)
-    assert process.communicate()[0].replace("\n", "|").split("|--")[1:] == [
+    variables |= {"SLURM_NODEID": "1", "SLURM_STEP_NUM_NODES": "2", "SLURM_JOB_ID": "30007"}
+    process = launch("slurm_train.sh", "my config.py", 4, "--resume", PORT="", **variables)
+    to_srun, _, to_launcher = process.communicate()[0].partition("launch.py")
+    assert "--ntasks=2" in to_srun.split()
+    assert to_launcher.replace("\n", "|").split("|--")[1:] == [
         "nnodes|2",
         "node-rank|1",
         "nproc-per-node|4",
-        "master-addr|node-a",
-        "master-port|7|-m",
+        "master-addr|a-ib",
+        "master-port|20007|-m",
         "|mmground|train|my config.py",
         "resume|",
     ]
