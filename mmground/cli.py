@@ -16,12 +16,9 @@ Arguments = argparse.Namespace
 
 
 def _options(args: Arguments) -> dict[str, Any]:
-    from mmengine.config import DictAction
+    from mmground.engine.options import parse_options
 
-    pairs = [option.partition("=") for option in args.cfg_options]
-    if not all(equals for _, equals, _ in pairs):
-        raise UserError("Write each of --cfg-options as KEY=VALUE, with no spaces around the =.")
-    return {key: DictAction._parse_iterable(value) for key, _, value in pairs}
+    return parse_options(args.cfg_options)
 
 
 def _config(args: Arguments) -> "Config":

@@ -49,6 +49,8 @@ class Checkpoint:
             model.load_state_dict(self.content["state_dict"])
         except (AttributeError, RuntimeError) as error:
             raise UserError(f"{self.path} does not fit the config's model: {error}") from error
+        if any(weight.isnan().any() for weight in model.parameters()):
+            raise UserError(f"{self.path} has weights that are NaN. Give another checkpoint.")
 
     def require_same_run(self, config: Config) -> None:
         """Refuse to resume under a config that describes another model."""

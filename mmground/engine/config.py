@@ -35,7 +35,10 @@ _INNER_KEYS = {
     "stored_features": ("clips", "text"),
     "plugin": ("model", "front_end", "pipeline", "train_pipeline"),
 }
-_MISTAKES = (AssertionError, AttributeError, ImportError, LookupError, TypeError, ValueError)
+_MISTAKES = (
+    *(ArithmeticError, AssertionError, AttributeError, ImportError),
+    *(LookupError, RuntimeError, TypeError, ValueError),
+)
 
 
 @contextmanager

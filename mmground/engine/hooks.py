@@ -104,8 +104,15 @@ class CheckpointHook(hooks.Hook):
 
     @master_only
     def before_train(self, runner: Runner) -> None:
-        if best := best_checkpoint(runner.work_dir):
-            self.best_score = read_checkpoint(best).content["meta"].get("score", -math.inf)
+        if not (self.save_best and (best := best_checkpoint(runner.work_dir))):
+            return
+        meta = read_checkpoint(best).content["meta"]
+        if "score" not in meta or meta.get("save_best", self.save_best) != self.save_best:
+            raise UserError(
+                f"{best} was not chosen by save_best={self.save_best!r}. Resume with the run's "
+                "own save_best, or move that file out of the folder."
+            )
+        self.best_score = meta["score"]
 
     @master_only
     def after_train_epoch(self, runner: Runner) -> None:
@@ -133,5 +140,5 @@ class CheckpointHook(hooks.Hook):
             return
         if (score := require_score(self.save_best, metrics)) > self.best_score:
             self.best_score = score
-            meta = {"epoch": runner.epoch, "score": score}
+            meta = {"epoch": runner.epoch, "score": score, "save_best": self.save_best}
             runner.save_checkpoint(runner.work_dir, BEST, save_optimizer=False, meta=meta)

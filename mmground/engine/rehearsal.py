@@ -82,7 +82,8 @@ def rehearse(model: torch.nn.Module, arguments: dict[str, Any]) -> None:
     trains = "train_cfg" in arguments
     with TemporaryDirectory() as folder:
         model = deepcopy(model) if trains else torch.nn.Module()
-        runner = _Rehearsal(model=model, features={}, work_dir=folder, **arguments)
+        with building("runtime settings or hooks"):
+            runner = _Rehearsal(model=model, features={}, work_dir=folder, **arguments)
         _require_packages(runner.visualizer)
         if trains:
             runner.try_training()

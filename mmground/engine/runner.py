@@ -24,7 +24,6 @@ class GroundingRunner(Runner):
         start: The weights to start from or, with ``resume``, the run to go on with.
     """
 
-    @building("runtime settings or hooks")
     def __init__(
         self, *, features: FeatureRecord, start: Checkpoint | None = None, **settings: Any
     ) -> None:

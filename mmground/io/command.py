@@ -1,5 +1,6 @@
 """How every command and tool ends: a result on standard output, or a message and status 2."""
 
+import errno
 import json
 import os
 import sys
@@ -9,6 +10,11 @@ from typing import Any
 
 from mmground.errors import UserError
 
+_FULL_DISK = (
+    ". Make room for the output and for the cache ('mmground cache' shows where it is), and run "
+    "the command again; to go on with a training, add --resume."
+)
+
 
 def run_command(work: Callable[[], Any]) -> int:
     """Print the result as JSON, and all else on standard error. Returns the exit status."""
@@ -16,7 +22,9 @@ def run_command(work: Callable[[], Any]) -> int:
         with redirect_stdout(sys.stderr):
             result = work()
     except (UserError, OSError) as error:
-        print(f"mmground: {error}".rstrip(), file=sys.stderr)
+        is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        message = f"mmground: {error}{_FULL_DISK * is_full}".rstrip()
+        sys.stderr.write(f"{message}\n")  # In one piece, since several ranks may say it at once.
         return 2
     except KeyboardInterrupt:
         return 130

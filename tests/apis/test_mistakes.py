@@ -131,6 +131,8 @@ def no_preparation(monkeypatch):
         ({"param_scheduler": dict(type="LinearLR", begin=2)}, "param_scheduler.*begin=2"),
         ({"param_scheduler": dict(type="ReduceOnPlateauLR")}, "follows validation scores"),
         ({"train_cfg.epochs": 3}, "train_cfg.*epochs"),
+        ({"train_cfg.by_epoch": True}, "train_cfg.*by_epoch"),
+        ({"model.width": -16}, "config's model"),
         ({"train_cfg.val_interval": 0}, "ann_files.val=None"),
         ({"train_cfg.type": "EpochBasedTrainLoop"}, "Give type='EpochTrainLoop'"),
         ({"default_hooks.checkpoint.intervall": 2}, "hooks.*intervall"),
@@ -222,6 +224,12 @@ def test_a_run_that_a_hook_ends_saves_its_last_epoch(configured):
     stop = dict(type="EarlyStoppingHook", monitor="mAP", rule="greater", stopping_threshold=-1)
     last = train(configured({"custom_hooks": [stop], "default_hooks.checkpoint.interval": 2}))
     assert last.name == "epoch_1.pth" and read_checkpoint(last).content["loop"] == {"iter": 2}
+
+
+def test_a_resume_cannot_choose_the_best_by_another_score(configured):
+    train(configured({"train_cfg.max_epochs": 1}))
+    with pytest.raises(UserError, match="not chosen by save_best='mIoU'"):
+        train(configured({"default_hooks.checkpoint.save_best": "mIoU"}), resume=True)
 
 
 def test_a_checkpoint_that_cannot_resume_is_named(configured):

@@ -36,6 +36,12 @@ def test_a_feature_record_of_another_shape_is_named(tmp_path, features):
         read_checkpoint(tmp_path / "a.pth")
 
 
+def test_weights_that_are_nan_are_refused(tmp_path):
+    path = save(tmp_path / "a.pth", {}, state_dict={"weight": torch.tensor([torch.nan])})
+    with pytest.raises(UserError, match="NaN"):
+        read_checkpoint(path).load_into(torch.nn.PReLU())
+
+
 def test_a_models_own_code_is_not_even_offered(tmp_path, monkeypatch):
     from transformers import AutoConfig
 

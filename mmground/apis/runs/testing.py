@@ -15,11 +15,11 @@ from mmground.errors import UserError
 from mmground.io.outputs import check_outputs, predictions_path
 
 
-def _checkpoint_to_test(config: Config) -> str | Path:
+def _checkpoint_to_test(config: Config) -> str:
     """``load_from`` comes last: in a config that trains, it is only where the run began."""
     folder = config.work_dir
     if path := best_checkpoint(folder) or last_checkpoint(folder) or config.get("load_from"):
-        return path
+        return str(path)
     raise UserError(
         f"This model needs a checkpoint, and {folder} holds none. Name one after the config, or "
         "pass --untrained to score the model as it is initialised."

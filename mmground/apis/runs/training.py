@@ -104,7 +104,7 @@ def train(config: Config, resume: bool = False, amp: bool = False) -> Path:
     with _claim(Path(config.work_dir)):
         start = own = _own_checkpoint(config, resume)
         if not own and config.get("load_from"):
-            start = read_checkpoint(config.load_from)
+            start = read_checkpoint(str(config.load_from))
 
         def arguments(splits: Sequence[Split]) -> dict[str, Any]:
             return {
