@@ -71,9 +71,7 @@ class OwlViT(Detector):
 
         network, head = self._image_side, self._image_side.class_head
         images = [frame.image for frame in frames]
-        pixels = self._processor.image_processor(
-            images, return_tensors="pt", input_data_format="channels_last"
-        )["pixel_values"].to(network.device)
+        pixels = self._pixels(images, do_rescale=False, do_normalize=False).to(network.device)
         with torch.inference_mode():
             grid, _ = network.image_embedder(pixels)
             features = grid.flatten(1, 2)
@@ -85,6 +83,12 @@ class OwlViT(Detector):
             )
         by_frame = zip(frames, *(output.cpu().numpy() for output in outputs), strict=True)
         return [Patches(pixel_boxes(boxes, frame), *rest) for frame, boxes, *rest in by_frame]
+
+    def _pixels(self, images: Sequence[np.ndarray], **options: bool) -> Any:
+        """(B, 3, H, W) at the model's size."""
+        return self._processor.image_processor(
+            images, return_tensors="pt", input_data_format="channels_last", **options
+        )["pixel_values"]
 
     def embed_entries(self, entries: Sequence[str]) -> np.ndarray:
         """(E, D) unit vectors. Each distinct entry goes through the text tower once.
@@ -147,5 +151,6 @@ class OwlViT(Detector):
         network = load_pretrained(OwlViTForObjectDetection, self.model, dtype=torch.float32)
         if network.config.vision_config.hidden_act != "quick_gelu":
             raise UserError(f"{self.model} is not an OWL-ViT with CLIP's image tower.")
-        accelerate(network, dtype)
+        black_and_white = [np.full((8, 8, 3), level, np.uint8) for level in (0, 255)]
+        accelerate(network, self._pixels(black_and_white)[..., :1, :1], dtype)
         return network

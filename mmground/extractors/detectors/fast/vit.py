@@ -10,6 +10,8 @@ from mmground.extractors.detectors.fast.linear import FrozenLinear, freeze_linea
 
 # CLIP's activation is swish(x * _SLOPE) / _SLOPE, so the slope can go into the weights.
 _SLOPE = 1.702
+# Pixels are measured from here, which keeps the effect of rounding the weights small.
+_GREY = 128
 
 
 class VitLayer(nn.Module):
@@ -41,25 +43,34 @@ class VitLayer(nn.Module):
 
 
 class PatchEmbedding(nn.Module):
-    """Replaces the convolution whose stride is its size by the matrix product that it is."""
+    """Replaces the convolution whose stride is its size by the matrix product that it is.
 
-    def __init__(self, convolution: nn.Conv2d) -> None:
+    It takes uint8 pixels, which bfloat16 holds exactly. Their normalisation is in the weights.
+    """
+
+    def __init__(self, convolution: nn.Conv2d, levels: Tensor, dtype: torch.dtype) -> None:
+        """``levels`` is (2, 3, 1, 1): black and white as the convolution would be given them."""
         super().__init__()
-        self.size = convolution.kernel_size[0]
-        self.weight = torch.empty(0)  # transformers reads its type.
-        self.linear = FrozenLinear(convolution.weight.flatten(1), convolution.bias, torch.float32)
+        self.size, self.dtype = convolution.kernel_size[0], dtype
+        self.weight = torch.empty(0, dtype=torch.uint8)  # transformers casts pixels to its type.
+        black, white = levels.to(convolution.weight)
+        step = (white - black) / 255
+        self.linear = FrozenLinear((convolution.weight * step).flatten(1), None, dtype)
+        self.on_grey = (convolution.weight * (black + _GREY * step)).sum(dim=(1, 2, 3))
 
     def forward(self, pixels: Tensor) -> Tensor:
-        """(B, 3, H, W) to (B, C, H / size, W / size)."""
+        """(B, 3, H, W) to float32 (B, C, H / size, W / size)."""
         patches = pixels.unfold(2, self.size, self.size).unfold(3, self.size, self.size)
-        return self.linear(patches.permute(0, 2, 3, 1, 4, 5).flatten(3)).permute(0, 3, 1, 2)
+        rows = patches.permute(0, 2, 3, 1, 4, 5).flatten(3).to(self.dtype).sub_(_GREY)
+        return (self.linear(rows) + self.on_grey).permute(0, 3, 1, 2)
 
 
-def accelerate(network: Any, dtype: torch.dtype) -> None:
+def accelerate(network: Any, levels: Tensor, dtype: torch.dtype) -> None:
     """Cut ``OwlViTForObjectDetection`` down to its image side. ``dtype`` is for the tower."""
     del network.owlvit.text_model, network.owlvit.text_projection, network.owlvit.visual_projection
     tower = network.owlvit.requires_grad_(False).vision_model
-    tower.embeddings.patch_embedding = PatchEmbedding(tower.embeddings.patch_embedding)
+    embeddings = tower.embeddings
+    embeddings.patch_embedding = PatchEmbedding(embeddings.patch_embedding, levels, dtype)
     tower.encoder.layers = nn.ModuleList(VitLayer(layer, dtype) for layer in tower.encoder.layers)
     freeze_linear_layers(network)
     # The weights' file stays mapped, with every page that was read, while any tensor lies in it.
