@@ -2,7 +2,6 @@
 
 import json
 import threading
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from mmground.errors import UserError
+from mmground.extractors.watching import Watcher
 from mmground.io.annotations.values import as_query
 from mmground.io.locate import without_extension
 from mmground.io.predictions import prediction_to_json
@@ -23,14 +23,12 @@ MAX_LISTED = 10
 SHORTEST_CLIP_SECONDS = 1.0
 STOP_SECONDS = 30
 
-Progress = Callable[[float, str], None]
-
 
 class Finder(Protocol):
     """What the page needs of a ``Grounder``."""
 
     def ground(
-        self, video: Path, sentences: list[str], progress: Progress
+        self, video: Path, sentences: list[str], progress: Watcher
     ) -> list[list[Prediction]]: ...
 
 
@@ -42,7 +40,7 @@ class StoppableFinder:
         self._stop, self._busy = threading.Event(), threading.Lock()
 
     def ground(
-        self, video: Path, sentences: list[str], progress: Progress
+        self, video: Path, sentences: list[str], progress: Watcher
     ) -> list[list[Prediction]]:
         def report(share: float, step: str) -> None:
             if self._stop.is_set():
@@ -66,7 +64,7 @@ class Search:
     """Runs the question. Its files lie under ``parent`` for as long as the object lives."""
 
     def __init__(
-        self, grounder: Finder, video: str | None, sentence: str, parent: Path, progress: Progress
+        self, grounder: Finder, video: str | None, sentence: str, parent: Path, progress: Watcher
     ) -> None:
         if not video:
             raise UserError("Upload a video first.")
