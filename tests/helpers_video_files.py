@@ -47,12 +47,14 @@ def encode(
     with av.open(f"file:{path}", "w", container, container_options=container_options) as file:
         if pictures:
             stream = file.add_stream(codec, 25, options)
-            stream.height, stream.width = pictures[0].shape[:2]
-            stream.pix_fmt, stream.codec_context.time_base = pix_fmt, tick
+            context = stream.codec_context
+            context.height, context.width = pictures[0].shape[:2]
+            context.pix_fmt, context.time_base = pix_fmt, tick
             if prepare:
                 prepare(stream)
         if sound:
             audio = file.add_stream(file.default_audio_codec, 44100, layout="mono")
+            audio.codec_context.bit_rate = 128_000
             block = av.AudioFrame.from_ndarray(np.float32(sound[1])[None], "fltp", "mono")
             block.sample_rate, block.time_base = 44100, Fraction(1, 44100)
             block.pts = round(sound[0] * 44100)

@@ -8,7 +8,9 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from mmground.io.video import open_video, read_frames
+from mmground.io.video import read_frames
+from mmground.io.video_file import open_video
+from mmground.io.video_packets import demux
 
 SAMPLE_RATE = 48_000
 #: Timestamps are rounded, so sound that is out by less than this is left unbroken.
@@ -51,7 +53,7 @@ def _timed_blocks(
     def resampler_for(*source_format: object) -> av.AudioResampler:
         return av.AudioResampler("fltp", "stereo", SAMPLE_RATE)
 
-    for packet in container.demux(stream):
+    for packet in demux(stream):
         if packet.pts is not None and packet.pts * packet.time_base < earliest:
             continue
         try:

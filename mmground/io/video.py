@@ -11,11 +11,11 @@ import av
 from mmground.errors import VideoError
 from mmground.io import pictures
 from mmground.io.frame import Frame
+from mmground.io.layouts import layout_fault
 from mmground.io.video_decoder import decode, decode_from
 from mmground.io.video_file import broken, open_video, picture_stream
-from mmground.io.video_layout import layout_fault
 
-__all__ = ["Frame", "VideoHeader", "open_video", "probe", "read_frames"]
+__all__ = ["Frame", "VideoHeader", "probe", "read_frames"]
 
 
 class VideoHeader(NamedTuple):

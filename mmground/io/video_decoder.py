@@ -15,11 +15,12 @@ import numpy as np
 
 from mmground.errors import VideoError
 from mmground.io.frame import Converter, Frame, check_picture_size
-from mmground.io.video_file import (
-    broken,
+from mmground.io.video_file import broken, open_video, picture_stream
+from mmground.io.video_packets import (
+    JITTER_SECONDS,
+    REORDER_DEPTH,
+    is_bare,
     is_broadcast,
-    open_video,
-    picture_stream,
     read_packets,
     stores_decode_times_only,
     usual_ticks,
@@ -28,8 +29,11 @@ from mmground.io.video_file import (
 #: Besides the intra-only codecs, these give one frame for each packet unless they are interlaced.
 #: VP8 and MPEG-4 part 2, for two, have packets that show nothing.
 ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "gif"}
-#: No frame is stored more than this many packets from where it is shown.
-REORDER_DEPTH = 32
+#: Decoders that pass on a garbled picture unflagged, and what makes each object instead. Others
+#: flag it, and with these settings would refuse the harmless quirks of real cameras.
+STRICTNESS = {"mjpeg": "explode", "wmv1": "buffer", "wmv2": "buffer"}
+#: Bytes. Damage can mark a larger packet as "show the last frame again", which gives no frame.
+LARGEST_SKIP = {"wmv2": 64}
 
 
 class Entry(NamedTuple):
@@ -92,16 +96,27 @@ def _stamped(
     Where packets and frames pair off, a frame takes the earliest timestamp not yet used. That is
     also right for files that stamp B-frames in the order stored, and shows up a frame that is lost.
     """
-    stream.thread_type = "AUTO"
+    assert stream.time_base
+    stream.codec_context.thread_type = "AUTO"
+    codec = stream.codec_context.codec.canonical_name
+    if codec in STRICTNESS:
+        stream.codec_context.options["err_detect"] = STRICTNESS[codec]
+    jitter = round(JITTER_SECONDS / stream.time_base)
+    # MXF has one frame for each tick, so there a gap is damage to the index.
+    longest_step = usual_ticks(stream) if stream.container.format.name == "mxf" else math.inf
     paired, by_dts = _counts_by_packet(stream), stores_decode_times_only(stream)
     unused: list[int] = []
     previous = key_pts = None
+    second_stored = math.inf
     for packet in chain(packets, [None]):
         if key_pts is None and packet is not None:
             key_pts = packet.pts
         if paired and packet is not None and packet.pts is not None and not packet.is_discard:
             heapq.heappush(unused, packet.pts)
-        for frame in stream.decode(packet):
+        frames = stream.decode(packet)
+        if not frames and packet is not None and packet.size > LARGEST_SKIP.get(codec, math.inf):
+            raise broken(path, "is damaged: one of its frames does not decode")
+        for frame in frames:
             stamp = frame.dts if by_dts and not paired else frame.pts
             if previous is None and stamp is not None:
                 if entry is not None and stamp < entry.pts:
@@ -112,9 +127,11 @@ def _stamped(
                 shown_from = stamp if is_broadcast(stream) or key_pts is None else key_pts
                 while unused and unused[0] < shown_from:
                     heapq.heappop(unused)
+            elif stamp is not None:
+                second_stored = min(second_stored, stamp)
             check_picture_size(path, frame.width, frame.height)
             if frame.is_corrupt:
-                raise broken(path, f"is damaged near {frame.time or 0:.1f} s on its own clock")
+                raise broken(path, f"is damaged {_when(frame)}")
             paired = paired and not frame.interlaced_frame
             if paired and unused:
                 stamp = heapq.heappop(unused)
@@ -122,10 +139,20 @@ def _stamped(
                 stamp = frame.dts
             if stamp is None:
                 stamp = 0 if previous is None else previous + usual_ticks(stream)
+            if previous is not None and not -jitter <= stamp - previous <= longest_step:
+                raise broken(path, f"is damaged: its clock jumps {_when(frame)}")
             previous = stamp if previous is None else max(stamp, previous + 1)
             yield previous, frame
-    if paired and unused and previous is not None:
-        raise broken(path, f"is damaged: {len(unused)} of its frames do not decode")
+    lost = len(unused) if paired and previous is not None else 0
+    if lost and is_bare(stream) and key_pts is not None and second_stored < math.inf:
+        # With no times to tell them by, the frames never shown are those stored after the first.
+        lost -= round((second_stored - key_pts) / usual_ticks(stream)) - 1
+    if lost > 0:
+        raise broken(path, f"is damaged: {lost} of its frames do not decode")
+
+
+def _when(frame: av.VideoFrame) -> str:
+    return f"near {frame.time or 0:.1f} s on its own clock"
 
 
 def _as_shown(path: Path, stream: av.VideoStream, decoded: av.VideoFrame) -> Frame:

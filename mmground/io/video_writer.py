@@ -144,8 +144,8 @@ class _PictureTrack:
             picture = np.pad(picture, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
         frame = self.reformatter.reformat(
             av.VideoFrame.from_numpy_buffer(picture, format="rgb24"),
-            self.stream.width,
-            self.stream.height,
+            self.stream.codec_context.width,
+            self.stream.codec_context.height,
             "yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,

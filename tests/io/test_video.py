@@ -44,6 +44,9 @@ KINDS = {
     "h264.flv": dict(options=B_FRAMES),
     "wmv2.wmv": dict(codec="wmv2", options={"b": "1M"}),
     "bare.h264": dict(options=B_FRAMES),
+    "bare.hevc": dict(codec="libx265"),
+    "vp8.ogv": dict(codec="libvpx", options=QUICK_VPX),
+    "mpeg2.mxf": dict(codec="mpeg2video", options=MPEG),
     "palette.gif": dict(codec="gif", pix_fmt="rgb8"),
 }
 COUNT = 50
@@ -309,6 +312,17 @@ def test_a_name_is_only_a_name(videos, tmp_path, monkeypatch, name):
     assert summary(name) == steady(range(COUNT))
 
 
+@pytest.mark.parametrize("suffix", ["mp4", "avi", "flv"])
+def test_tags_that_are_not_utf8(tmp_path, suffix):
+    def tag(stream):
+        stream.container.metadata["title"] = stream.metadata["title"] = "caf??"
+
+    path = encode(tmp_path / f"v.{suffix}", 3, prepare=tag)
+    assert b"caf??" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"caf??", b"caf\xe9\xff"))
+    assert summary(path) == steady(range(3))
+
+
 @pytest.mark.parametrize("name", ["h264.mp4", "h264.mkv", "mjpeg.avi", "palette.gif"])
 def test_data_appended_to_a_whole_video_is_harmless(videos, tmp_path, name):
     (tmp_path / name).write_bytes(videos[name].read_bytes() + b"a camera's own notes" * 5)
@@ -316,9 +330,7 @@ def test_data_appended_to_a_whole_video_is_harmless(videos, tmp_path, name):
 
 
 @pytest.mark.parametrize("share", [0.3, 0.6, 0.93])
-@pytest.mark.parametrize(
-    "name", [name for name in KINDS if not name.endswith((".mpg", ".h264", ".wmv"))]
-)
+@pytest.mark.parametrize("name", [name for name in KINDS if not name.startswith("bare")])
 def test_a_cut_off_file_is_refused(videos, tmp_path, name, share):
     data = videos[name].read_bytes()
     (tmp_path / name).write_bytes(data[: int(len(data) * share) | 1])

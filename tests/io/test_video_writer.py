@@ -26,7 +26,11 @@ def test_the_file_is_one_that_browsers_play(tmp_path):
     path = write_steady(tmp_path / "v.mp4", [numbered(0)] * 7, fps=30000 / 1001)
     with av.open(str(path)) as file:
         (stream,) = file.streams
-        assert (stream.codec_context.name, stream.pix_fmt, stream.frames) == ("h264", "yuv420p", 7)
+        assert (stream.codec_context.name, stream.codec_context.pix_fmt, stream.frames) == (
+            "h264",
+            "yuv420p",
+            7,
+        )
         assert float(stream.average_rate) == pytest.approx(30000 / 1001)
     assert path.read_bytes().index(b"moov") < path.read_bytes().index(b"mdat")
 
