@@ -1,5 +1,6 @@
 """What every extractor has: settings that key its cache entries, and things that it needs."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -66,11 +67,19 @@ class Extractor:
                 yield from value.missing()
             elif "file" in spec.metadata and value is not None and not Path(value).exists():
                 yield f"{value}: {spec.metadata['file']}"
-            elif "hub" in spec.metadata and not _hub_model_available(value):
+            elif "hub" in spec.metadata and not _hub_model_available(model_source(value)):
                 yield (
                     f"{value}: neither a folder nor a model that downloads from huggingface.co "
-                    f"(the '{spec.name}' setting of {type(self).__name__})"
+                    f"(the '{spec.name}' setting of {type(self).__name__}). With no network, put "
+                    f"a copy in $MMGROUND_MODELS/{value}"
                 )
+
+
+def model_source(name: str) -> str:
+    """``$MMGROUND_MODELS/<name>`` if there is one. Keys and checkpoints keep the name."""
+    root = os.environ.get("MMGROUND_MODELS")
+    copy = Path(root, name).expanduser() if root else None
+    return str(copy) if copy and copy.is_dir() else name
 
 
 def _hub_model_available(name: str) -> bool:
@@ -93,7 +102,7 @@ def load_pretrained(loader: Any, name: str, **options: Any) -> Any:
     from mmengine.device import get_device
 
     try:
-        loaded = loader.from_pretrained(name, trust_remote_code=False, **options)
+        loaded = loader.from_pretrained(model_source(name), trust_remote_code=False, **options)
     except (OSError, ValueError) as error:
         cause = shorten(str(error), 400)  # It may list every kind of model.
         raise UserError(f"Cannot load the model {name}: {cause}") from error

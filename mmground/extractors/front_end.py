@@ -125,7 +125,7 @@ class FrontEnd(Extractor):
             + "\nGive it the features that it learned from, or train on these. If the 'clips' "
             "encoder is what made the stored features, set front_end.clips_match_stored=True. "
             "A model's hub name and a folder with a copy of it count as two models: offline, keep "
-            "the name and point HF_HOME at a copy of the Hugging Face cache."
+            "the name and put the copy in $MMGROUND_MODELS/<name>."
         )
 
 

@@ -27,7 +27,7 @@ class SearchTubelets:
             for words in (row.query, f"a {sought_nouns(parse)[0]}")
         )
         middles = (np.arange(len(clips.features)) + 0.5) * clips.clip_seconds
-        question = Question(row.query, parse, sentence - noun, clips.features @ sentence, middles)
+        question = Question(parse, sentence - noun, clips.features @ sentence, middles)
         span = row.segment or (0.0, timeline.duration)
         found = videos.front_end.search.candidates(videos.paths[row.vid], timeline, span, question)
         tubelets = cut_tubelets(found, timeline.frames(span))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from mmengine.config import Config
 
 from mmground.errors import UserError
-from mmground.extractors.base import file_setting, hub_setting
+from mmground.extractors.base import file_setting, hub_setting, model_source
 from mmground.extractors.detectors.grounding_dino import GroundingDINO
 from mmground.extractors.precision import compute_dtype
 from mmground.io.weights import load_foreign_checkpoint
@@ -60,7 +60,7 @@ class MMDetGroundingDINO(GroundingDINO):
         from mmground.upstream.mmdet_models import build_grounding_dino
 
         try:
-            return build_grounding_dino(self.mmdet_config().model, self.text_model)
+            return build_grounding_dino(self.mmdet_config().model, model_source(self.text_model))
         except OSError as error:
             raise UserError(f"Cannot load the model {self.text_model}: {error}") from error
 

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from mmground.errors import UserError
-from mmground.extractors.base import hub_setting
+from mmground.extractors.base import hub_setting, model_source
 from mmground.extractors.encoders.base import ClipEncoder, ImageEncoder
 from mmground.extractors.encoders.pixels import centre_square, standardise
 from mmground.extractors.encoders.towers import load_config, load_parts
@@ -92,7 +92,7 @@ class CLIPEncoder(ClipEncoder, ImageEncoder):
         from transformers import ImageProcessingMixin
 
         try:
-            settings, _ = ImageProcessingMixin.get_image_processor_dict(self.model)
+            settings, _ = ImageProcessingMixin.get_image_processor_dict(model_source(self.model))
             return settings["image_mean"], settings["image_std"]
         except (OSError, KeyError) as error:
             raise UserError(

@@ -43,7 +43,6 @@ class Question(NamedTuple):
         scenes, scene_times: (T,) the sentence's cosine with whole frames, and their times.
     """
 
-    text: str
     parse: Parse
     detail: np.ndarray
     scenes: np.ndarray
