@@ -17,7 +17,7 @@ from mmground.apis.sentences import find_unreadable
 from mmground.apis.sources import Sources
 from mmground.datasets import GroundingDataset, Sample
 from mmground.engine.checkpoint import read_checkpoint
-from mmground.engine.config import apply_options, build_model, load_config, pipeline_steps
+from mmground.engine.config import apply_options, build_model, building, load_config, pipeline_steps
 from mmground.errors import UserError, VideoError
 from mmground.extractors.front_end import FrontEnd
 from mmground.extractors.watching import Watcher, watched_by
@@ -145,6 +145,7 @@ class Grounder:
         seeks_tube = any(prediction.seeks_tube for prediction in found.values())
         return [found.get(row) or Prediction(row.qid, seeks_tube=seeks_tube) for row in rows]
 
+    @building("pipeline")
     def _dataset(self, rows: list[Row], folder: Path, front_end: FrontEnd) -> GroundingDataset:
         return GroundingDataset(
             rows, folder, front_end, pipeline_steps(self.config, training=False)

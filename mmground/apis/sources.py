@@ -35,7 +35,8 @@ class Sources:
     def __init__(self, config: Config, checkpoint: Checkpoint | None) -> None:
         self.config = config
         self.checkpoint = checkpoint
-        self._offered = {kind: it for kind, it in config.get("stored_features", {}).items() if it}
+        stored = config.get("stored_features") or {}
+        self._offered = {kind: it for kind, it in stored.items() if it}
         self._front_ends: dict[Stored, FrontEnd] = {}
 
     def group(self, rows: list[Row], folder: Path) -> dict[Stored, list[Row]]:
@@ -77,7 +78,7 @@ class Sources:
 
     @cached_property
     def _data_set_sentences(self) -> set[tuple[str, str]]:
-        names = filter(None, self.config.get("ann_files", {}).values())
+        names = filter(None, (self.config.get("ann_files") or {}).values())
         files = filter(Path.is_file, {Path(self.config.data_root, name) for name in names})
         rows = (row for file in files for row in read_annotations(file, labels=False).rows)
         return {(str(row.qid), row.query) for row in rows}

@@ -2,6 +2,7 @@
 
 import difflib
 import glob
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -39,6 +40,11 @@ _MISTAKES = (
     *(ArithmeticError, AssertionError, AttributeError, ImportError),
     *(LookupError, RuntimeError, TypeError, ValueError),
 )
+_UNKNOWN_TYPE = re.compile(r"([\w.]+) is not in the .* registry")
+_REGISTER = (
+    "If it is your own, name its module in the config's custom_imports, and give that config along "
+    "with a checkpoint."
+)
 
 
 @contextmanager
@@ -47,7 +53,11 @@ def building(key: str) -> Iterator[None]:
     try:
         yield
     except _MISTAKES as error:
-        raise UserError(f"Cannot build the config's {key}: {error}") from error
+        unknown_type = _UNKNOWN_TYPE.search(str(error))
+        cause = (
+            f"{unknown_type[1]} is not a registered type. {_REGISTER}" if unknown_type else error
+        )
+        raise UserError(f"Cannot build the config's {key}: {cause}") from error
 
 
 def require_count(name: str, value: Any, least: int = 1) -> int:

@@ -151,3 +151,13 @@ def test_merging_keeps_the_better_of_two_sightings_and_favours_salient_clips():
     assert merged.saliency_scores.tolist() == [0, 0, 2, 2, 1, 1]
     dulled = 0.9 * np.exp(-2 / np.sqrt(2 / 3))
     assert merged.windows == pytest.approx(np.array([[25, 28, 0.7], [20, 24, dulled]]))
+
+
+def test_a_checkpoint_with_a_type_of_its_own_asks_for_its_config(tmp_path):
+    config = video_config("mmground::moment_detr/moment_detr_custom.py")
+    config.stored_features = None
+    config.pipeline = [*config.pipeline, dict(type="SomeonesTransform")]
+    grounder = Grounder(checkpoint=untrained_checkpoint(config, tmp_path / "own.pth"))
+    squares_video(tmp_path / "clip.mp4", 1, crossing)
+    with pytest.raises(UserError, match=r"SomeonesTransform is not a registered.*custom_imports"):
+        grounder(tmp_path / "clip.mp4", "a red square")
