@@ -1,16 +1,17 @@
 """``mmground check --ann``: what an annotation file holds, and all that is wrong with it."""
 
+import math
 from collections import Counter
-from contextlib import closing
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from mmground.errors import VideoError
 from mmground.io.annotations import Annotations, Fault, read_annotations
-from mmground.io.annotations.videos import NearbyVideos
-from mmground.io.locate import VideoNotFound
+from mmground.io.locate import VideoFinder, VideoNotFound
+from mmground.structures.misfits import video_misfit, window_misfit
 from mmground.structures.rows import Row
-from mmground.structures.timeline import lengths_differ
+from mmground.structures.timeline import Timeline
 
 
 def check_annotations(ann: str | Path) -> dict[str, Any]:
@@ -19,9 +20,20 @@ def check_annotations(ann: str | Path) -> dict[str, Any]:
     rows = annotations.rows
     everything: list[Row | Fault] = [*rows, *annotations.faults]
     vids = list(dict.fromkeys(each.vid for each in everything if each.vid is not None))
-    video_faults = _video_faults(annotations, vids)
+    checked = _check_videos(annotations.path.parent, vids)
+    timelines, failures = checked or ({}, {})
+    first_row = {row.vid: row.qid for row in reversed(rows)}
+    for row in reversed(rows):
+        if row.vid in timelines and (cause := video_misfit(row, timelines[row.vid])):
+            failures[row.vid], first_row[row.vid] = cause, row.qid
+    video_faults = [
+        Fault(annotations.path, f"video {vid!r}", failures[vid], first_row.get(vid))
+        for vid in vids
+        if vid in failures
+    ]
+    row_faults = [*annotations.faults, *_unlearnable(annotations, timelines)]
     notes = annotations.notes
-    if video_faults is None:
+    if checked is None:
         notes = [*notes, "No videos lie beside the file, so none were checked."]
     return {
         "format": annotations.format,
@@ -31,65 +43,36 @@ def check_annotations(ann: str | Path) -> dict[str, Any]:
         "with_windows": sum(bool(row.windows) for row in rows),
         "with_tubes": sum(bool(row.tube) for row in rows),
         "with_ratings": sum(bool(row.saliency_scores) for row in rows),
-        "bad_rows": len(annotations.faults),
-        "bad_videos": None if video_faults is None else len(video_faults),
+        "bad_rows": len(row_faults),
+        "bad_videos": None if checked is None else len(video_faults),
         "mended": dict(annotations.mended),
         "notes": notes,
-        "faults": [*map(str, annotations.faults), *(video_faults or [])],
+        "faults": [str(fault) for fault in (*row_faults, *video_faults)],
     }
 
 
-def _video_faults(annotations: Annotations, vids: list[str]) -> list[str] | None:
-    """One line for each video that cannot be used; None if the file came without videos."""
-    folder = annotations.path.parent
-    videos = NearbyVideos(folder)
+def _check_videos(
+    folder: Path, vids: list[str]
+) -> tuple[dict[str, Timeline], dict[str, str]] | None:
+    """The sound videos' timelines, and the others' faults; None if the file came without videos."""
+    finder = VideoFinder(folder)
     paths, errors = {}, {}
     for vid in vids:
         try:
-            paths[vid] = videos.finder.find(vid)
+            paths[vid] = finder.find(vid)
         except VideoError as error:
             errors[vid] = error.with_traceback(None)
     none_found = not paths and all(isinstance(each, VideoNotFound) for each in errors.values())
     if none_found and not (folder / "videos").is_dir():
         return None
-    if paths:
-        errors |= _unreadable(paths, videos, {row.vid: row.duration for row in annotations.rows})
-    first_row = {row.vid: row.qid for row in reversed(annotations.rows)}
-    return [
-        str(Fault(annotations.path, f"video {vid!r}", str(errors[vid]), first_row.get(vid)))
-        for vid in vids
-        if vid in errors
-    ]
+    from mmground.io.timelines import read_timelines
+
+    timelines, failures = read_timelines(paths)
+    return timelines, failures | {vid: str(error) for vid, error in errors.items()}
 
 
-def _unreadable(
-    paths: dict[str, Path], videos: NearbyVideos, durations: dict[str, float | None]
-) -> dict[str, VideoError]:
-    from mmground.io.video import read_frames
-    from mmground.progress import progress_bar
-
-    errors = {}
-    with progress_bar("Checking", len(paths), "videos") as bar:
-        for vid, path in paths.items():
-            try:
-                # The reader follows the container's structure first, so it sees a cut-off file.
-                with closing(read_frames(path)) as frames:
-                    next(frames, None)
-                if stated := durations.get(vid):
-                    _check_duration(videos, vid, stated)
-            except VideoError as error:
-                errors[vid] = error.with_traceback(None)
-            bar.update(1)
-    return errors
-
-
-def _check_duration(videos: NearbyVideos, vid: str, stated: float) -> None:
-    def agrees(seconds: float) -> bool:
-        return not lengths_differ(seconds, stated)
-
-    seconds = videos.duration(vid, unless_claimed=agrees)
-    if seconds is not None and not agrees(seconds):
-        raise VideoError(
-            f"it lasts {seconds:.1f} s, but its rows say {stated:g} s. "
-            "Correct the duration, or supply the video that was labelled."
-        )
+def _unlearnable(annotations: Annotations, timelines: dict[str, Timeline]) -> Iterator[Fault]:
+    for row in annotations.rows:
+        seconds = timelines[row.vid].duration if row.vid in timelines else math.inf
+        if row.windows and (cause := window_misfit(row, seconds)):
+            yield Fault(annotations.path, f"video {row.vid!r}", cause, row.qid)

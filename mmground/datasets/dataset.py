@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch.utils.data import Dataset
 
-from mmground.datasets.checks import find_mismatches, find_unlearnable
+from mmground.datasets.checks import find_damaged, find_mismatches, find_unlearnable
 from mmground.datasets.text_store import TextStore
 from mmground.datasets.video_store import VideoStore
 from mmground.extractors.front_end import FrontEnd
@@ -90,13 +90,13 @@ class GroundingDataset(Dataset):
         self._leave_out_misfits()
 
     def check(self) -> None:
-        """Leave out what ``prepare`` would, as far as that shows without reading whole videos."""
+        """Leave out what ``prepare`` would, without running a model."""
         self.text.load_stored()
         self.leave_out(self.text.failures)
         self.videos.find_unprepared()
         self._leave_out_failed_videos()
-        if not self.videos.front_end.reads_videos:
-            self._leave_out_misfits()
+        self.leave_out(find_damaged(self.rows, self.videos))
+        self._leave_out_misfits()
 
     def clip_counts(self) -> np.ndarray:
         """For each row, how many clips its video has; what samplers group rows by."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from cachetools import LRUCache
 
+from mmground.datasets.widths import odd_widths
 from mmground.errors import VideoError
 from mmground.extractors.encoders.base import TextFeatures
 from mmground.extractors.front_end import FrontEnd
@@ -86,15 +87,12 @@ class TextStore:
                     raise VideoError(f"{stored.folder}: no text features; add qid{row.qid}.npz.")
             except VideoError as error:
                 self.failures[row] = str(error)
-        widths = Counter(tokens.shape[1] for tokens in found.values())
-        usual = max(widths, key=widths.__getitem__, default=0)
+        odd = odd_widths({row: tokens.shape[1] for row, tokens in found.items()})
         for row, tokens in found.items():
-            if (width := tokens.shape[1]) == usual:
-                self.stored_tokens[row.qid] = tokens
+            if row in odd:
+                self.failures[row] = f"its text features in {stored.folder} {odd[row]}"
             else:
-                self.failures[row] = (
-                    f"its text features in {stored.folder} are {width} wide, the others {usual}"
-                )
+                self.stored_tokens[row.qid] = tokens
 
     def prepare_sentences(self, sentences: Iterable[str]) -> None:
         """Encode sentences in batches now, so that samples only have to read them."""

@@ -10,6 +10,7 @@ from mmground.evaluation import highlights, moments
 from mmground.evaluation.matching import match_predictions
 from mmground.evaluation.tubes import tube_iou
 from mmground.io.annotations import Annotations
+from mmground.io.annotations.sizes import lies_outside
 from mmground.io.annotations.validation import KINDS
 from mmground.io.reports import report
 from mmground.structures.rows import Prediction, Row, Span
@@ -47,6 +48,8 @@ def score_predictions(
         (row, answer or Prediction(row.qid))
         for row, answer in zip(annotations.rows, answers, strict=True)
     ]
+    if annotations.mended["tubes_rescaled"]:
+        _require_same_pixels(annotations, pairs)
     tables = list(_tables(pairs, predictions))
     if not tables:
         cause = f" The first bad row: {annotations.faults[0]}" if annotations.faults else ""
@@ -68,6 +71,17 @@ def score_predictions(
     if "mAP" in scores and any(row.saliency_scores for row in annotations.rows):
         scores |= _breakdown(pairs, len(annotations.faults))
     return scores
+
+
+def _require_same_pixels(annotations: Annotations, pairs: _Pairs) -> None:
+    """Labels follow the resized videos, so answers made on the originals must say so."""
+    for row, answer in pairs:
+        if row.size and answer.tube and not answer.size and lies_outside(answer.tube, row.size):
+            raise UserError(
+                f"The predicted boxes of qid {row.qid} lie well outside its video's "
+                f"{row.size[0]:g}x{row.size[1]:g} picture: the videos beside {annotations.path} "
+                "were resized. Give each pred_tube the width and height that it was made on."
+            )
 
 
 def _means(columns: _Columns, misses: int, suffix: str = "") -> dict[str, float]:
@@ -110,6 +124,8 @@ def _tube_iou(row: Row, answer: Prediction) -> tuple[float, float]:
         return 0.0, 0.0
     if row.tube is None:
         return 0.0, float(moments.top_iou([row.windows], [answer.windows])[0])
+    if row.size and answer.size and row.size != answer.size:
+        return tube_iou(row.tube, answer.tube.rescaled(answer.size, row.size))
     return tube_iou(row.tube, answer.tube)
 
 

@@ -33,6 +33,8 @@ def prediction_to_json(prediction: Prediction, row: Row | None = None) -> dict[s
             "start_frame": int(prediction.tube.start_frame),
             "boxes": prediction.tube.boxes.astype(np.float64).round(2).tolist(),
         }
+        if size := prediction.size or (row and row.size):
+            line["pred_tube"].update(width=round(size[0]), height=round(size[1]))
     elif prediction.seeks_tube:
         line["pred_tube"] = None
     return line
@@ -79,9 +81,10 @@ def _prediction(line: dict[str, Any]) -> Prediction:
     windows, saliency, tube = map(line.get, _ANSWERS)
     if saliency is not None:
         saliency = values.as_array(saliency, _ANSWERS[1], "one number for each clip", (-1,))
-    if tube is not None:
-        tube = None if _is_empty(tube) else values.as_tube(tube, "pred_tube")
-    return Prediction(qid, _windows(windows), saliency, tube, seeks_tube="pred_tube" in line)
+    if tube is None or _is_empty(tube):
+        return Prediction(qid, _windows(windows), saliency, seeks_tube="pred_tube" in line)
+    boxes, size = values.as_tube(tube, "pred_tube"), values.as_size(tube)
+    return Prediction(qid, _windows(windows), saliency, boxes, seeks_tube=True, size=size)
 
 
 def _is_empty(tube: Any) -> bool:

@@ -15,7 +15,7 @@ from mmground.io.layouts import layout_fault
 from mmground.io.video_decoder import decode, decode_from
 from mmground.io.video_file import broken, open_video, picture_stream
 
-__all__ = ["Frame", "VideoHeader", "probe", "read_frames"]
+__all__ = ["Frame", "VideoHeader", "first_frame", "probe", "read_frames"]
 
 
 class VideoHeader(NamedTuple):
@@ -28,13 +28,14 @@ class VideoHeader(NamedTuple):
 
 
 def read_frames(
-    path: str | Path, start: float = 0.0, stop: float | None = None
+    path: str | Path, start: float = 0.0, stop: float | None = None, rough: bool = False
 ) -> Generator[Frame, None, None]:
     """The frames of a video file, a folder of frames or a picture, in the order shown.
 
     Args:
         start, stop: Seconds. Only the frames on screen at some moment of [start, stop) come, with
             the index and times that they have in a whole read.
+        rough: Skip the smoothing of the pictures, which is quicker and finds the same damage.
 
     Raises:
         VideoError: A cut-off file raises before the first frame, other damage when it is reached.
@@ -50,7 +51,7 @@ def read_frames(
                 fault = layout_fault(path, container.format.name)
             if fault:
                 raise broken(path, fault)
-            frames = decode_from(path, start)
+            frames = decode_from(path, start, rough)
         for frame in frames:
             if max(frame.time, start) < min(frame.end_time, stop):
                 yield frame
@@ -58,15 +59,20 @@ def read_frames(
                 return
 
 
+def first_frame(path: Path) -> Frame:
+    """Reads no further, so damage further in goes unseen."""
+    with _file_errors(path):
+        return next(read_frames(path) if pictures.holds_pictures(path) else decode(path))
+
+
 def probe(path: str | Path) -> VideoHeader:
-    """Decodes only the first frame, so damage further in goes unseen."""
+    """Decodes only the first frame."""
     path = Path(path)
+    first = first_frame(path)
     with _file_errors(path):
         if pictures.holds_pictures(path):
-            first = next(read_frames(path))
             count = len(pictures.list_pictures(path)) if path.is_dir() else 1
             return VideoHeader(first.width, first.height, count * first.end_time)
-        first = next(decode(path))
         with open_video(path) as container:
             stream = picture_stream(path, container)
             if stream.duration and stream.time_base:

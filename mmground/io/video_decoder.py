@@ -46,11 +46,11 @@ class Entry(NamedTuple):
     first_frame: Frame
 
 
-def decode_from(path: Path, start: float) -> Generator[Frame, None, None]:
+def decode_from(path: Path, start: float, rough: bool = False) -> Generator[Frame, None, None]:
     """The frames from one that begins at or before ``start`` seconds."""
     entry = _find_entry(path, start) if start > 0 else None
     if entry is not None:
-        with closing(decode(path, entry)) as frames:
+        with closing(decode(path, entry, rough)) as frames:
             try:
                 first = next(frames)
             except VideoError:  # Not every frame marked as key can be decoded alone.
@@ -59,13 +59,17 @@ def decode_from(path: Path, start: float) -> Generator[Frame, None, None]:
                 yield first
                 yield from frames
                 return
-    yield from decode(path)
+    yield from decode(path, rough=rough)
 
 
-def decode(path: Path, entry: Entry | None = None) -> Generator[Frame, None, None]:
+def decode(
+    path: Path, entry: Entry | None = None, rough: bool = False
+) -> Generator[Frame, None, None]:
     with open_video(path) as container:
         stream = picture_stream(path, container)
         assert stream.time_base
+        if rough:
+            stream.codec_context.options["skip_loop_filter"] = "all"
         ticks, seconds = stream.time_base.denominator, stream.time_base.numerator
         packets = islice(read_packets(path, stream), entry.packet if entry else 0, None)
         with closing(_stamped(path, stream, packets, entry)) as stamped:

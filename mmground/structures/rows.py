@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 Span = tuple[float, float]
+#: A picture's width and height.
+Size = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,10 @@ class Tube:
     def end_frame(self) -> int:
         return self.start_frame + len(self.boxes)
 
+    def rescaled(self, old: Size, new: Size) -> "Tube":
+        """The same boxes on a resized picture."""
+        return Tube(self.start_frame, self.boxes * np.tile(np.divide(new, old), 2))
+
 
 @dataclass(frozen=True, eq=False)
 class Row:
@@ -32,6 +38,8 @@ class Row:
         segment: The part of the video to search.
         kind: "declarative" or "interrogative".
         saliency_scores: For each of ``relevant_clip_ids``, one rating from each annotator.
+        size: Of the picture that ``tube`` is in, if the file states one: the video's own where
+            that is at hand.
     """
 
     qid: int | str
@@ -44,6 +52,7 @@ class Row:
     tube: Tube | None = None
     relevant_clip_ids: tuple[int, ...] = ()
     saliency_scores: tuple[tuple[float, ...], ...] = ()
+    size: Size | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +64,7 @@ class Prediction:
         saliency_scores: (clips,), from models that rate clips.
         seeks_tube: Set by a model that looks for tubes, so that finding none scores 0 instead of
             passing for a moment model's answer.
+        size: Of the picture that ``tube`` is in, if a predictions file states it.
     """
 
     qid: int | str
@@ -62,3 +72,4 @@ class Prediction:
     saliency_scores: np.ndarray | None = None
     tube: Tube | None = None
     seeks_tube: bool = False
+    size: Size | None = None

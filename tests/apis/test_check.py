@@ -3,8 +3,10 @@ import json
 import numpy as np
 from helpers_annotations import row, write_lines
 from helpers_video import write_video
+from helpers_video_files import encode
 
 from mmground.apis.check import check_annotations
+from mmground.io import video
 
 
 def test_counts_and_every_bad_row(tmp_path):
@@ -44,6 +46,35 @@ def test_every_bad_video_is_listed_once(tmp_path):
     rows += [row(6, vid="gone"), row(7, vid="other", duration=30)]
     report = check_annotations(write_lines(tmp_path / "a.jsonl", *rows))
     assert (report["bad_rows"], report["bad_videos"]) == (0, 4)
-    causes = "cut off", "empty file", "No video 'gone'", "lasts 2.0 s, but its rows say 30 s"
+    causes = "cut off", "empty file", "No video 'gone'", "lasts 2.0 s, but its row says 30 s"
     for fault, cause in zip(report["faults"], causes, strict=True):
         assert cause in fault
+
+
+def test_damage_deep_in_a_video_is_found(tmp_path):
+    data = bytearray(encode(tmp_path / "clip.mp4", 50).read_bytes())
+    middle = len(data) * 2 // 3
+    data[middle : middle + 3000] = bytes(3000)
+    (tmp_path / "clip.mp4").write_bytes(data)
+    assert next(video.read_frames(tmp_path / "clip.mp4")).index == 0
+    (fault,) = check_annotations(write_lines(tmp_path / "a.jsonl", row()))["faults"]
+    assert "clip.mp4: the video is damaged" in fault
+
+
+def test_rows_that_do_not_fit_their_video_and_a_second_check_decodes_nothing(tmp_path, monkeypatch):
+    for name in "abc":
+        encode(tmp_path / f"{name}.mp4", 25)
+    path = write_lines(
+        tmp_path / "a.jsonl",
+        row(1, vid="a", segment=[0, 0.4], relevant_windows=[[0.5, 0.9]]),
+        row(2, vid="b"),
+        row(3, vid="b", tube={"start_frame": 90, "boxes": [[0, 0, 9, 9]]}),
+        row(4, vid="c", segment=[5, 6]),
+    )
+    report = check_annotations(path)
+    assert (report["bad_rows"], report["bad_videos"]) == (1, 2)
+    causes = "(qid 1): no window lies", "(qid 3): b has 25 frames", "(qid 4): the segment starts"
+    for fault, cause in zip(report["faults"], causes, strict=True):
+        assert cause in fault
+    monkeypatch.delattr(video, "decode_from")
+    assert check_annotations(path) == report

@@ -25,6 +25,7 @@ def read(annotations: Annotations, labels: bool) -> Iterator[Entry]:
         entry = Entry(f"video {values.shown(name)}", {"qid": vid, "vid": vid, "query": video})
         if isinstance(video, dict):
             entry.fields["query"] = video.get("English", video.get("caption"))
+            entry.fields |= _picture_size(video)
             if labels and ("bbox" in video or "st_frame" in video):
                 with entry.checking():
                     tube = _tube(video, annotations.mended)
@@ -47,7 +48,9 @@ def _tube(video: dict[str, Any], mended: Counter[str]) -> Tube:
     sized = values.as_boxes(video.get("bbox"), "bbox")
     first = values.as_count(video.get("st_frame"), "st_frame")  # Counts from 1.
     start = max(first - 1, 0)
-    size = _picture_size(video)
+    if video.get("img_size") is not None:
+        values.as_array(video["img_size"], "img_size", "[height, width]", (2,), (3,))
+    size = values.as_size(_picture_size(video)) or (np.inf, np.inf)
     if video.get("img_num") is not None:
         room = values.as_count(video["img_num"], "img_num") - start
         if room <= 0:
@@ -64,14 +67,12 @@ def _tube(video: dict[str, Any], mended: Counter[str]) -> Tube:
     return Tube(start, boxes)
 
 
-def _picture_size(video: dict[str, Any]) -> tuple[float, float]:
-    height, width = video.get("height"), video.get("width")
-    if video.get("img_size") is not None:
-        wanted = "[height, width]"
-        height, width = values.as_array(video["img_size"], "img_size", wanted, (2,), (3,))[:2]
-    if width is None or height is None:
-        return np.inf, np.inf
-    return values.as_positive(width, "width"), values.as_positive(height, "height")
+def _picture_size(video: dict[str, Any]) -> dict[str, Any]:
+    """As the row format's fields. Version 2 gives a list, height first."""
+    stated = video.get("img_size")
+    if isinstance(stated, list) and len(stated) in (2, 3):
+        return {"height": stated[0], "width": stated[1]}
+    return {side: video.get(side) for side in ("width", "height")}
 
 
 def _implied_rate(video: dict[str, Any], tube: Tube) -> float | None:

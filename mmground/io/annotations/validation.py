@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from mmground.io.annotations import values
 from mmground.io.annotations.records import Annotations, Entry, Fault
+from mmground.io.annotations.sizes import fit_to_videos
 from mmground.io.annotations.values import BadValue
 from mmground.io.annotations.videos import NearbyVideos
 from mmground.structures.rows import Row, Span, Tube
@@ -48,6 +50,7 @@ def collect(entries: Iterable[Entry], into: Annotations, labels: bool) -> None:
                 problems.append(str(error))
         if problems:
             into.faults.append(Fault(into.path, entry.where, problems[0], qid, vid, kind))
+    fit_to_videos(into, videos, places)
 
 
 def _attempt(check: Callable[[Any], T], value: Any, problems: list[str]) -> T | None:
@@ -90,11 +93,16 @@ def _row(
         stated = values.as_span(fields["segment"], "segment")
         segment = _clipped(stated, "segment", duration)
         repairs += ["segments_clipped"] * (segment != stated)
-    return Row(qid, query, vid, duration, segment, kind)
+    size = None
+    with suppress(BadValue):  # Only boxes need it, so it is judged with them.
+        size = values.as_size(fields)
+    return Row(qid, query, vid, duration, segment, kind, size=size)
 
 
 def _with_labels(row: Row, fields: dict[str, Any], videos: NearbyVideos, repairs: list[str]) -> Row:
     stated, tube = _windows(fields.get("relevant_windows")), _tube(fields.get("tube"))
+    if tube:
+        values.as_size(fields)
     duration = row.duration
     if duration is None and stated and tube is None:  # A tube's frames are its own measure.
         last = max(end for _, end in stated)

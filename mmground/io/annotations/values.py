@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mmground.errors import UserError
-from mmground.structures.rows import Span, Tube
+from mmground.structures.rows import Size, Span, Tube
 
 MAX_QUERY_CHARACTERS = 10_000
 MAX_NAME_CHARACTERS = 4096
@@ -104,6 +104,14 @@ def as_span(value: Any, name: str) -> Span:
     if start >= end:
         raise BadValue(f"{name} starts at {start:g} and ends at {end:g}. Make the end the later.")
     return start, end
+
+
+def as_size(fields: dict[str, Any]) -> Size | None:
+    """The picture's ``width`` and ``height``, if both are stated."""
+    width, height = fields.get("width"), fields.get("height")
+    if not width or not height:
+        return None
+    return as_positive(width, "width"), as_positive(height, "height")
 
 
 def as_array(value: Any, name: str, wanted: str, *shapes: tuple[int, ...]) -> np.ndarray:

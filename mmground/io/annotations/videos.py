@@ -7,11 +7,21 @@ file again opens none.
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from mmground.errors import VideoError
 from mmground.io.cache import CacheEntry
 from mmground.io.locate import VideoFinder
+from mmground.structures.rows import Size
+
+
+class Picture(NamedTuple):
+    """Upright sizes. They differ where pixels are not square, which most tools ignore."""
+
+    shown: Size
+    stored: Size
 
 
 class NearbyVideos:
@@ -19,10 +29,14 @@ class NearbyVideos:
 
     def __init__(self, folder: Path) -> None:
         self.finder = VideoFinder(folder)
-        self._known: dict[tuple[str, Callable], float | None] = {}
+        self._known: dict[tuple[str, Callable], Any] = {}
 
     def frame_rate(self, vid: str) -> float | None:
-        return self._measure(vid, _frame_rate)
+        return (self._measure(vid, _rate_and_sizes) or [None])[0]
+
+    def picture(self, vid: str) -> Picture | None:
+        numbers = self._measure(vid, _rate_and_sizes)
+        return numbers and Picture(tuple(numbers[1:3]), tuple(numbers[3:]))
 
     def duration(self, vid: str, unless_claimed: Callable[[float], bool]) -> float | None:
         """The true duration; None if the header's claim, which is cheaper, satisfies the caller."""
@@ -31,7 +45,7 @@ class NearbyVideos:
             return None
         return self._measure(vid, _true_duration)
 
-    def _measure(self, vid: str, measure: Callable[[Path], float]) -> float | None:
+    def _measure(self, vid: str, measure: Callable[[Path], Any]) -> Any:
         if (vid, measure) not in self._known:
             self._known[vid, measure] = None
             with suppress(VideoError):
@@ -39,26 +53,33 @@ class NearbyVideos:
         return self._known[vid, measure]
 
 
-def _cached(path: Path, measure: Callable[[Path], float]) -> float:
+def _cached(path: Path, measure: Callable[[Path], Any]) -> Any:
     stat = path.stat()
-    identity = str(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
-    entry = CacheEntry("headers", measure.__name__, *identity)
+    return _of_version(path, measure, (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+
+
+@lru_cache(maxsize=2**14)
+def _of_version(path: Path, measure: Callable[[Path], Any], version: tuple[int, ...]) -> Any:
+    entry = CacheEntry("headers", measure.__name__, str(path.resolve()), *version)
     if entry.exists():
-        return float(entry.read()["value"])
+        return entry.read()["value"].tolist()
     value = measure(path)
     with suppress(OSError):  # Scoring must not need a cache that can be written.
         entry.write({"value": value})
     return value
 
 
-def _frame_rate(path: Path) -> float:
-    from mmground.io import pictures, video_file
+def _rate_and_sizes(path: Path) -> list[float]:
+    """Frames a second, and then the sizes of a Picture."""
+    from mmground.io import pictures, video, video_file
 
-    if pictures.holds_pictures(path):
-        return pictures.FPS
-    with video_file.open_video(path) as container:
-        stream = video_file.picture_stream(path, container)
-        return float(stream.average_rate or stream.guessed_rate or video_file.DEFAULT_FPS)
+    frame, rate = video.first_frame(path), float(pictures.FPS)
+    if not pictures.holds_pictures(path):
+        with video_file.open_video(path) as container:
+            stream = video_file.picture_stream(path, container)
+            rate = float(stream.average_rate or stream.guessed_rate or video_file.DEFAULT_FPS)
+    stored = frame.decoded.width, frame.decoded.height
+    return [rate, frame.width, frame.height, *stored[:: -1 if frame.quarter_turns % 2 else 1]]
 
 
 def _claimed_duration(path: Path) -> float:

@@ -59,6 +59,7 @@ def _sentences(path: Path, labels: bool) -> Iterator[Entry]:
 
 def _read_relation(relation: dict[str, Any], labels: bool, fields: dict[str, Any]) -> None:
     fields["vid"] = str(values.as_id(relation.get("vid"), "vid"))
+    fields |= {side: relation.get(side) for side in ("width", "height")}
     fps = values.as_positive(relation.get("fps"), "fps")
     frame_count = values.MAX_COUNT
     if "frame_count" in relation:

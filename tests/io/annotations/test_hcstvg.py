@@ -27,7 +27,7 @@ def test_frames_count_from_one_and_the_boxes_give_the_end(tmp_path, video, name)
 
 
 def test_the_frame_rate_is_the_videos_whatever_its_extension(tmp_path):
-    write_video(tmp_path / "videos/0/1_x.y.mkv", np.zeros((30, 16, 16, 3), np.uint8), fps=10)
+    write_video(tmp_path / "videos/0/1_x.y.mkv", np.zeros((30, 80, 100, 3), np.uint8), fps=10)
     annotations = read(tmp_path, V1)
     assert annotations.rows[0].windows[0] == pytest.approx((1.0, 1.5))
     assert not annotations.mended
@@ -58,8 +58,9 @@ def test_boxes_and_ends_are_mended_and_counted(tmp_path, video):
 def test_broken_labels_are_a_fault_only_when_labels_are_read(tmp_path, change):
     assert [fault.qid for fault in read(tmp_path, {**V1, **change}).faults] == ["1_x.y"]
     rows = plain(read(tmp_path, {**V1, **change}, labels=False).rows)
-    assert rows == plain(read(tmp_path, {"caption": "a man waves"}).rows)
-    assert rows == plain(read(tmp_path, "a man waves").rows)
+    unlabelled = {"caption": "a man waves", "width": 100, "height": 80}
+    assert rows == plain(read(tmp_path, unlabelled).rows)
+    assert [rows[0] | {"size": None}] == plain(read(tmp_path, "a man waves").rows)
 
 
 def test_a_video_listed_twice_is_not_silently_dropped(tmp_path):

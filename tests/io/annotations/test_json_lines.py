@@ -56,6 +56,7 @@ def test_every_field_is_read(tmp_path):
             "tube": (60, [[1, 2, 30, 40.5]]),
             "relevant_clip_ids": (1, 2),
             "saliency_scores": ((4, 3, 2), (0, 1, 2)),
+            "size": None,
         }
     ]
 

@@ -4,7 +4,7 @@ from helpers_annotations import write_lines
 from helpers_video import write_video
 
 from mmground.io import video
-from mmground.io.annotations import read_annotations
+from mmground.io.annotations import read_annotations, videos
 
 
 def write_seconds(folder, seconds):
@@ -39,6 +39,7 @@ def test_a_video_is_opened_again_only_when_it_has_changed(path, monkeypatch):
     ends(path)
     with monkeypatch.context() as patch:
         patch.delattr(video, "probe")
+        videos._of_version.cache_clear()  # As in a new process.
         assert ends(path) == pytest.approx([1, 2, 9])
     write_seconds(path.parent, 4)
     assert ends(path) == pytest.approx([1, 4, 4, 9])
