@@ -83,7 +83,7 @@ class Frame:
     height: int
     decoded: av.VideoFrame
     quarter_turns: int = 0
-    reformatter: Converter | None = None
+    converter: Converter | None = None
     mirrored: bool = False
 
     @classmethod
@@ -107,7 +107,7 @@ class Frame:
         """The picture scaled while it is converted: (height, width, 3), or 2-D if ``grey``."""
         if self.quarter_turns % 2:
             width, height = height, width
-        picture = (self.reformatter or Converter()).convert(self.decoded, width, height, grey)
+        picture = (self.converter or Converter()).convert(self.decoded, width, height, grey)
         if self.mirrored:
             picture = picture[:, ::-1]
         return np.ascontiguousarray(np.rot90(picture, self.quarter_turns))

@@ -34,6 +34,11 @@ def without_extension(name: str) -> str:
     return _VIDEO_SUFFIX.sub("", name)
 
 
+def is_picture_name(name: str) -> bool:
+    """Hidden files, such as the ``._1.jpg`` that macOS leaves, are no frames."""
+    return bool(_PICTURE_SUFFIX.search(name)) and not name.startswith(".")
+
+
 def walk_files(folder: Path) -> Iterator[_Listing]:
     """``os.walk`` that follows links, enters each folder once and skips hidden ones."""
     seen = set()
@@ -141,4 +146,4 @@ def _composed(name: str) -> str:
 
 def _holds_frames(path: Path) -> bool:
     _, _, files = _list(path)
-    return any(map(_PICTURE_SUFFIX.search, files))
+    return any(map(is_picture_name, files))

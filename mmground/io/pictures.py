@@ -11,16 +11,16 @@ from PIL import Image, ImageOps, ImageSequence
 
 from mmground.errors import VideoError
 from mmground.io.frame import MAX_PIXELS, Converter, Frame, check_picture_size
+from mmground.io.locate import is_picture_name
 
 #: Pictures have no times, so they are shown at this rate, as FFmpeg does.
 FPS = 25
-SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm"}
 #: Pillow's other formats include ones that start an outside program.
 FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "PPM", "GIF")
 
 
 def holds_pictures(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() in SUFFIXES
+    return path.is_dir() or is_picture_name(path.name.lstrip("."))
 
 
 def list_pictures(folder: Path) -> list[Path]:
@@ -30,11 +30,7 @@ def list_pictures(folder: Path) -> list[Path]:
         parts = re.split(r"(\d+)", path.stem.casefold())
         return [int(part) if i % 2 else part for i, part in enumerate(parts)], path.name
 
-    files = [
-        file
-        for file in folder.iterdir()
-        if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")
-    ]
+    files = [file for file in folder.iterdir() if is_picture_name(file.name)]
     if not files:
         raise VideoError(
             f"{folder}: a folder with no pictures. Name a video, or a folder of frames."
@@ -42,9 +38,22 @@ def list_pictures(folder: Path) -> list[Path]:
     return sorted(files, key=natural)
 
 
+def _require_every_frame(folder: Path, files: list[Path]) -> None:
+    """A hole in numbers that otherwise count up by one would move every later frame."""
+    numbers = [int(("0", *re.findall(r"\d{1,18}", file.stem))[-1]) for file in files]
+    steps = np.diff(numbers)
+    if (steps > 1).any() and (steps == 1).mean() >= 0.9:
+        before = int((steps > 1).argmax())
+        raise VideoError(
+            f"{folder}: frames are missing between {files[before].name} and "
+            f"{files[before + 1].name}. Put them back, or number the rest without a gap."
+        )
+
+
 def read_folder(folder: Path, start: float) -> Iterator[Frame]:
     """Every picture is scaled to the size of the first."""
     files, converter = list_pictures(folder), Converter()
+    _require_every_frame(folder, files)
     with _open(files[0]) as image:
         first = _upright(image)
     for index, file in enumerate(files):
@@ -52,7 +61,7 @@ def read_folder(folder: Path, start: float) -> Iterator[Frame]:
             with _open(file) as image:
                 decoded = _upright(image) if index else first
             times = index / FPS, (index + 1) / FPS
-            yield Frame(index, *times, first.width, first.height, decoded, reformatter=converter)
+            yield Frame(index, *times, first.width, first.height, decoded, converter=converter)
 
 
 def read_picture(path: Path) -> Iterator[Frame]:
@@ -67,7 +76,7 @@ def read_picture(path: Path) -> Iterator[Frame]:
             size = size or (decoded.width, decoded.height)
             time = milliseconds / 1000
             milliseconds += page.info.get("duration") or 1000 / FPS
-            yield Frame(index, time, milliseconds / 1000, *size, decoded, reformatter=converter)
+            yield Frame(index, time, milliseconds / 1000, *size, decoded, converter=converter)
 
 
 @contextmanager

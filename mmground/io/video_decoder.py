@@ -33,7 +33,9 @@ ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "gif"}
 #: flag it, and with these settings would refuse the harmless quirks of real cameras.
 STRICTNESS = {"mjpeg": "explode", "wmv1": "buffer", "wmv2": "buffer"}
 #: Bytes. Damage can mark a larger packet as "show the last frame again", which gives no frame.
-LARGEST_SKIP = {"wmv2": 64}
+LARGEST_SKIP = {"flv1": 64, "wmv2": 64}
+#: Longer is a wrong timestamp, for which encoders would fill days with copies of one picture.
+MAX_STILL_HOURS = 6
 
 
 class Entry(NamedTuple):
@@ -68,8 +70,7 @@ def decode(
     with open_video(path) as container:
         stream = picture_stream(path, container)
         assert stream.time_base
-        if rough:
-            stream.codec_context.options["skip_loop_filter"] = "all"
+        _set_up(stream.codec_context, rough)
         ticks, seconds = stream.time_base.denominator, stream.time_base.numerator
         packets = islice(read_packets(path, stream), entry.packet if entry else 0, None)
         with closing(_stamped(path, stream, packets, entry)) as stamped:
@@ -83,8 +84,32 @@ def decode(
                 end, following = next(stamped, (last_end, None))
                 decoded.pts = stamp
                 time, end_time = ((at - origin) * seconds / ticks for at in (stamp, end))
+                if end_time - time > 3600 * MAX_STILL_HOURS:
+                    raise broken(path, f"shows frame {index} for over {MAX_STILL_HOURS} hours")
                 yield replace(shown, index=index, time=time, end_time=end_time, decoded=decoded)
                 index, stamp, decoded = index + 1, end, following
+
+
+def _set_up(decoder: av.VideoCodecContext, rough: bool) -> None:
+    decoder.thread_type = "AUTO"
+    if strictness := STRICTNESS.get(decoder.codec.canonical_name):
+        decoder.options["err_detect"] = strictness
+    if rough:
+        decoder.options["skip_loop_filter"] = "all"
+
+
+def _sound_frames(
+    path: Path, stream: av.VideoStream, packet: av.Packet | None
+) -> list[av.VideoFrame]:
+    frames = stream.decode(packet)
+    largest_skip = LARGEST_SKIP.get(stream.codec_context.codec.canonical_name, math.inf)
+    if not frames and packet is not None and packet.size > largest_skip:
+        raise broken(path, "is damaged: one of its frames does not decode")
+    for frame in frames:
+        check_picture_size(path, frame.width, frame.height)
+        if frame.is_corrupt:
+            raise broken(path, f"is damaged {_when(frame)}")
+    return frames
 
 
 def _counts_by_packet(stream: av.VideoStream) -> bool:
@@ -101,13 +126,7 @@ def _stamped(
     also right for files that stamp B-frames in the order stored, and shows up a frame that is lost.
     """
     assert stream.time_base
-    stream.codec_context.thread_type = "AUTO"
-    codec = stream.codec_context.codec.canonical_name
-    if codec in STRICTNESS:
-        stream.codec_context.options["err_detect"] = STRICTNESS[codec]
     jitter = round(JITTER_SECONDS / stream.time_base)
-    # MXF has one frame for each tick, so there a gap is damage to the index.
-    longest_step = usual_ticks(stream) if stream.container.format.name == "mxf" else math.inf
     paired, by_dts = _counts_by_packet(stream), stores_decode_times_only(stream)
     unused: list[int] = []
     previous = key_pts = None
@@ -117,10 +136,8 @@ def _stamped(
             key_pts = packet.pts
         if paired and packet is not None and packet.pts is not None and not packet.is_discard:
             heapq.heappush(unused, packet.pts)
-        frames = stream.decode(packet)
-        if not frames and packet is not None and packet.size > LARGEST_SKIP.get(codec, math.inf):
-            raise broken(path, "is damaged: one of its frames does not decode")
-        for frame in frames:
+        for frame in _sound_frames(path, stream, packet):
+            paired = paired and not frame.interlaced_frame
             stamp = frame.dts if by_dts and not paired else frame.pts
             if previous is None and stamp is not None:
                 if entry is not None and stamp < entry.pts:
@@ -133,17 +150,13 @@ def _stamped(
                     heapq.heappop(unused)
             elif stamp is not None:
                 second_stored = min(second_stored, stamp)
-            check_picture_size(path, frame.width, frame.height)
-            if frame.is_corrupt:
-                raise broken(path, f"is damaged {_when(frame)}")
-            paired = paired and not frame.interlaced_frame
             if paired and unused:
                 stamp = heapq.heappop(unused)
             elif previous is not None and (stamp is None or stamp <= previous):
                 stamp = frame.dts
             if stamp is None:
                 stamp = 0 if previous is None else previous + usual_ticks(stream)
-            if previous is not None and not -jitter <= stamp - previous <= longest_step:
+            if previous is not None and stamp < previous - jitter:
                 raise broken(path, f"is damaged: its clock jumps {_when(frame)}")
             previous = stamp if previous is None else max(stamp, previous + 1)
             yield previous, frame

@@ -29,7 +29,7 @@ def usual_ticks(stream: av.VideoStream) -> int:
 
 
 def stores_decode_times_only(stream: av.VideoStream) -> bool:
-    return stream.container.format.name in ("avi", "asf")
+    return stream.container.format.name in ("avi", "asf", "mxf")
 
 
 def is_bare(stream: av.VideoStream) -> bool:
@@ -60,10 +60,14 @@ def read_packets(path: Path, stream: av.VideoStream) -> Iterator[av.Packet]:
         packets = _rejoined(path, stream, packets)
     no_pts, step = stores_decode_times_only(stream), usual_ticks(stream)
     jitter = round(JITTER_SECONDS / stream.time_base)
+    # MXF's frames are evenly spaced, so counting them is surer than its index.
+    is_steady = stream.container.format.name == "mxf"
     end, latest, behind = 0, None, 0
     for packet in packets:
         if packet.is_corrupt:
             raise broken(path, f"is cut off or damaged{_near(packet)}")
+        if is_steady:
+            packet.dts = end
         stamps = (packet.dts, packet.pts) if no_pts else (packet.pts, packet.dts)
         packet.pts = pts = next((stamp for stamp in stamps if stamp is not None), end)
         end = max(end, pts + (packet.duration or step))

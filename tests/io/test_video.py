@@ -35,6 +35,8 @@ KINDS = {
     "vp9.webm": dict(codec="libvpx-vp9", options=QUICK_VPX),
     "live.webm": dict(codec="libvpx", options=QUICK_VPX, container_options={"live": "1"}),
     "h264.avi": dict(options=OPEN_GOP),
+    "interlaced.avi": dict(options=INTERLACED),
+    "interlaced.mxf": dict(options=INTERLACED),
     "mpeg4.avi": dict(codec="mpeg4", options=MPEG),
     "mjpeg.avi": dict(codec="mjpeg", pix_fmt="yuvj420p"),
     "h264.ts": dict(options=OPEN_GOP),
@@ -323,7 +325,9 @@ def test_tags_that_are_not_utf8(tmp_path, suffix):
     assert summary(path) == steady(range(3))
 
 
-@pytest.mark.parametrize("name", ["h264.mp4", "h264.mkv", "mjpeg.avi", "palette.gif"])
+@pytest.mark.parametrize(
+    "name", ["h264.mp4", "h264.mkv", "mjpeg.avi", "palette.gif", "h264.flv", "wmv2.wmv", "vp8.ogv"]
+)
 def test_data_appended_to_a_whole_video_is_harmless(videos, tmp_path, name):
     (tmp_path / name).write_bytes(videos[name].read_bytes() + b"a camera's own notes" * 5)
     assert summary(tmp_path / name) == steady(range(COUNT))

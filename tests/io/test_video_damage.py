@@ -135,11 +135,34 @@ def test_a_wrong_timestamp_does_not_move_the_others(tmp_path):
         times(path)
 
 
+def test_a_frame_that_lasts_for_days(tmp_path):
+    path = encode(tmp_path / "v.mkv", 2, milliseconds=[0, 10**9])
+    with pytest.raises(VideoError, match="frame 0 for over 6 hours"):
+        times(path)
+
+
+@pytest.mark.parametrize("step", [1, 5])
+def test_a_folder_that_lacks_a_frame(tmp_path, step):
+    for number in range(20):
+        Image.new("L", (4, 4)).save(tmp_path / f"take2_{step * number}.png")
+    assert times(tmp_path) == list(range(20))
+    if step == 1:
+        (tmp_path / "take2_9.png").unlink()
+        with pytest.raises(VideoError, match=r"between take2_8\.png and take2_10\.png"):
+            times(tmp_path)
+
+
 def test_a_stream_that_begins_late_in_the_file(videos, tmp_path):
     sound = encode(tmp_path / "sound.flv", [], **SOUND).read_bytes()
     silent = remux(videos["v.flv"], tmp_path / "v.flv", list)
     silent.write_bytes(silent.read_bytes() + sound[13:])
     assert times(silent) == list(range(COUNT))
+
+
+def test_joined_flv_files_are_not_read_in_part(videos, tmp_path):
+    (tmp_path / "v.flv").write_bytes(videos["v.flv"].read_bytes() * 2)
+    with pytest.raises(VideoError, match="two recordings"):
+        times(tmp_path / "v.flv")
 
 
 def test_a_large_gif_from_another_writer(tmp_path):

@@ -19,10 +19,12 @@ _CHECKS: dict[str, Callable[[Source], None]] = {
     "h264": annex_b.check_h264,
     "hevc": annex_b.check_hevc,
     "ivf": chains.check_ivf,
+    "m4v": annex_b.check_start_codes,
     "matroska": chains.check_matroska,
     "mov": mp4.check,
     "mpeg": mpeg.check_program_stream,
     "mpegts": mpeg.check_transport_stream,
+    "mpegvideo": annex_b.check_start_codes,
     "mxf": chains.check_mxf,
     "ogg": chains.check_ogg,
 }

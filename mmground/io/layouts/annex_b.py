@@ -1,4 +1,4 @@
-"""Bare H.264 and HEVC. With no container, only the pictures' own numbers show that one is lost."""
+"""Bare streams. With no container, only the pictures' own numbers show that one is lost."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -48,6 +48,12 @@ def check_h264(source: Source) -> None:
 
 def check_hevc(source: Source) -> None:
     _check_numbers(source, _Hevc().read)
+
+
+def check_start_codes(source: Source) -> None:
+    """For bare MPEG-1, 2 and 4, whose decoders notice most else."""
+    for _ in _units(source):
+        pass
 
 
 def _check_numbers(source: Source, read: Callable[[bytes], _Picture | None]) -> None:

@@ -1,9 +1,10 @@
 """Formats that are a chain of records, each of which says where the next begins."""
 
 import re
+import struct
 import zlib
 
-from mmground.io.layouts.source import Source, cut_off, damaged
+from mmground.io.layouts.source import Broken, Source, cut_off, damaged
 
 _SEGMENT, _TRACKS, _CLUSTER, _BLOCK = 0x18538067, 0x1654AE6B, 0x1F43B675, 0xA3
 _TRACK_NUMBER = re.compile(rb"\xd7[\x81-\x88]\x00*(.)", re.DOTALL)
@@ -13,6 +14,7 @@ _MATROSKA_ELEMENTS = (
     | {0xE7, 0x5854, 0xA7, 0xAB, _BLOCK, 0xA0, 0xAF}  # What a Cluster holds.
 )
 _FLV_AUDIO, _FLV_VIDEO, _FLV_SCRIPT = 8, 9, 18
+_FLV_SIZE = re.compile(rb"\x08filesize\x00(.{8})", re.DOTALL)
 _MXF_KEY = bytes.fromhex("060e2b34")
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
@@ -44,14 +46,17 @@ def check_matroska(source: Source) -> None:
 
 def check_flv(source: Source) -> None:
     """Tags, each followed by its own length."""
-    position, repeats_lengths, codec = 0, None, None
+    position, repeats_lengths, codec = source.number(5, 4) + 4, None, None
+    stated = _FLV_SIZE.search(source.read(0, 2**12))
+    stated_size = stated and struct.unpack(">d", stated[1])[0]
     while position < source.size:
         header = source.read(position, 12).ljust(12, b"\0")
-        if header.startswith(b"FLV"):  # Also where two recordings were joined.
-            position, codec = position + int.from_bytes(header[5:9]) + 4, None
-            continue
+        if header.startswith(b"FLV"):
+            raise Broken("is two recordings joined end to end, of which only one would be read")
         kind, length = header[0] & 0x1F, 11 + int.from_bytes(header[1:4])
         if kind not in (_FLV_AUDIO, _FLV_VIDEO, _FLV_SCRIPT):
+            if position == stated_size:  # Data appended to a whole file.
+                return
             raise damaged(position)
         agrees = source.number(source.require(position + length), 4) == length
         if repeats_lengths is None:  # Some writers get every one of them wrong.

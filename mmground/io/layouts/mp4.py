@@ -134,7 +134,7 @@ def _fits(kind: bytes, table: np.ndarray, frames: int, chunks: int) -> bool:
         is_sane = first[0] <= 1 and runs.min() >= 0 and table[:, 2].max() < 2**16
         return is_sane and runs @ table[:, 1] >= frames
     if kind == b"stss":  # The key frames.
-        return (np.diff(first) >= 0).all() and first[-1] <= frames + 1
+        return bool((np.diff(first) >= 0).all() and first[-1] <= frames + 1)
     return True
 
 
@@ -157,4 +157,4 @@ def _has_sound_order(steps: np.ndarray, offsets: np.ndarray) -> bool:
         return True
     _, places, twins = np.unique(ticks.cumsum() - ticks + delays, False, True, True)
     collides = ticks.all() and (delays[twins[places] > 1] == 0).any()
-    return not collides and np.ptp(delays) <= max(ticks.sum(), 32 * int(ticks.max()))
+    return not collides and int(np.ptp(delays)) <= max(ticks.sum(), 32 * int(ticks.max()))
