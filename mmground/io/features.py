@@ -15,6 +15,8 @@ from mmground.io.locate import without_extension
 
 #: The most numbers in one array: 2 GB as float32, or 36 hours of 4096-d features a second.
 MAX_VALUES = 2**29
+#: The squares of larger values add up to infinity in float32.
+_HUGE = 1e16
 _DAMAGE = (
     OSError,
     ValueError,
@@ -58,11 +60,11 @@ def read_features(source: str | Path, name: str, key: str | None = None) -> np.n
         ) from error
     with np.errstate(over="ignore"):
         features = np.ascontiguousarray(array.reshape(len(array), -1), dtype=np.float32)
-    bad_rows = np.flatnonzero(~np.isfinite(features).all(axis=1))
-    if len(bad_rows):
+    if not (features.min() > -_HUGE and features.max() < _HUGE):
+        bad_rows = np.flatnonzero(~(np.abs(features) < _HUGE).all(axis=1))
         raise VideoError(
-            f"{where}: NaN or infinite values in {len(bad_rows)} of {len(features)} rows, first "
-            f"in row {bad_rows[0]}. Extract the features again."
+            f"{where}: NaN, infinite or huge values in {len(bad_rows)} of {len(features)} rows, "
+            f"first in row {bad_rows[0]}. Extract the features again."
         )
     return features
 

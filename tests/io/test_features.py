@@ -134,3 +134,9 @@ def test_damage_gives_a_message_and_never_a_crash(tmp_path_factory, save, data):
     (folder / "changed.npz").write_bytes(content)
     with contextlib.suppress(VideoError):
         assert read_features(folder, "changed").ndim == 2
+
+
+def test_values_too_large_to_normalise(tmp_path):
+    np.save(tmp_path / "a.npy", np.array([[1, 2], [3, -1e30]], np.float32))
+    with pytest.raises(VideoError, match="first in row 1"):
+        read_features(tmp_path, "a")

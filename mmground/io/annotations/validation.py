@@ -16,6 +16,7 @@ from mmground.io.annotations.videos import NearbyVideos
 from mmground.structures.rows import Row, Span, Tube
 
 KINDS = ("declarative", "interrogative")
+MAX_RATINGS = 2_000_000
 
 T = TypeVar("T")
 
@@ -109,7 +110,7 @@ def _with_labels(row: Row, fields: dict[str, Any], videos: NearbyVideos, repairs
         duration = videos.duration(row.vid, unless_claimed=lambda seconds: seconds >= last)
     windows = tuple(_clipped(window, "the window", duration) for window in stated)
     repairs += ["ends_clipped" for old, new in zip(stated, windows, strict=True) if old != new]
-    clip_ids, ratings = _saliency(fields)
+    clip_ids, ratings = _saliency(fields, row.duration or 0)
     return replace(
         row, windows=windows, tube=tube, relevant_clip_ids=clip_ids, saliency_scores=ratings
     )
@@ -149,7 +150,9 @@ def _tube(value: Any) -> Tube | None:
     return tube
 
 
-def _saliency(fields: dict[str, Any]) -> tuple[tuple[int, ...], tuple[tuple[float, ...], ...]]:
+def _saliency(
+    fields: dict[str, Any], duration: float
+) -> tuple[tuple[int, ...], tuple[tuple[float, ...], ...]]:
     if _absent(fields.get("saliency_scores")):
         return (), ()
     wanted = "a list of different clip numbers, counted from 0"
@@ -162,4 +165,10 @@ def _saliency(fields: dict[str, Any]) -> tuple[tuple[int, ...], tuple[tuple[floa
     ratings = values.as_array(fields["saliency_scores"], "saliency_scores", wanted, *shapes)
     if not 0 < ratings.size <= 100 * len(ids):
         raise BadValue("saliency_scores must hold from 1 to 100 ratings for each clip.")
+    # Scoring lays out a rating for every clip of the video, rated or not.
+    if max(*clip_ids, duration / 2) * ratings.size / len(ids) > MAX_RATINGS:
+        raise BadValue(
+            f"the video's clips times their annotators are over {MAX_RATINGS:,}. "
+            "Correct relevant_clip_ids, which count 2 s clips, or the duration."
+        )
     return clip_ids, tuple(map(tuple, ratings.reshape(len(ids), -1).tolist()))

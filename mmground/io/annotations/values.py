@@ -141,7 +141,8 @@ def as_boxes(value: Any, name: str) -> np.ndarray:
 
 def as_tube(value: Any, name: str) -> Tube:
     tube = as_object(value, name)
-    return Tube(
-        as_count(tube.get("start_frame"), f"{name}'s start_frame"),
-        as_boxes(tube.get("boxes"), f"{name}'s boxes"),
-    )
+    start = as_count(tube.get("start_frame"), f"{name}'s start_frame")
+    boxes = as_boxes(tube.get("boxes"), f"{name}'s boxes")
+    if 0 < boxes.max(initial=0) < 2 and (boxes % 1).any():
+        raise BadValue(f"{name}'s boxes are fractions of the picture. Give them in pixels.")
+    return Tube(start, boxes)

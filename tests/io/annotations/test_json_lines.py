@@ -207,3 +207,15 @@ def test_any_line_is_a_row_or_a_fault(tmp_path_factory, change):
     assert len(annotations.rows) + len(annotations.faults) == 1
     for each in annotations.rows:
         assert all(0 <= start < end <= (each.duration or 1e6) for start, end in each.windows)
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        ({"tube": {"start_frame": 0, "boxes": [[0.1, 0.2, 0.5, 1.02]]}}, "fractions"),
+        ({"relevant_clip_ids": [999_999], "saliency_scores": [[4] * 100]}, "over 2,000,000"),
+    ],
+)
+def test_labels_in_other_units_are_not_scored(tmp_path, labels, cause):
+    (fault,) = read_annotations(write_lines(tmp_path / "a.jsonl", row(**labels))).faults
+    assert cause in fault.problem
