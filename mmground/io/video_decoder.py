@@ -15,6 +15,7 @@ import numpy as np
 
 from mmground.errors import VideoError
 from mmground.io.frame import Converter, Frame, check_picture_size
+from mmground.io.layouts.annex_b import is_wiped
 from mmground.io.video_file import broken, open_video, picture_stream
 from mmground.io.video_packets import (
     JITTER_SECONDS,
@@ -34,6 +35,7 @@ ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "gif"}
 STRICTNESS = {"mjpeg": "explode", "wmv1": "buffer", "wmv2": "buffer"}
 #: Bytes. Damage can mark a larger packet as "show the last frame again", which gives no frame.
 LARGEST_SKIP = {"flv1": 64, "wmv2": 64}
+MPEG_CODECS = {"mpeg1video", "mpeg2video", "mpeg4"}
 #: Longer is a wrong timestamp, for which encoders would fill days with copies of one picture.
 MAX_STILL_HOURS = 6
 
@@ -102,8 +104,11 @@ def _sound_frames(
     path: Path, stream: av.VideoStream, packet: av.Packet | None
 ) -> list[av.VideoFrame]:
     frames = stream.decode(packet)
-    largest_skip = LARGEST_SKIP.get(stream.codec_context.codec.canonical_name, math.inf)
-    if not frames and packet is not None and packet.size > largest_skip:
+    codec = stream.codec_context.codec.canonical_name
+    if packet is not None and (
+        (not frames and packet.size > LARGEST_SKIP.get(codec, math.inf))
+        or (codec in MPEG_CODECS and is_wiped(bytes(packet)))
+    ):
         raise broken(path, "is damaged: one of its frames does not decode")
     for frame in frames:
         check_picture_size(path, frame.width, frame.height)

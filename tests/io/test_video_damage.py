@@ -135,6 +135,16 @@ def test_a_wrong_timestamp_does_not_move_the_others(tmp_path):
         times(path)
 
 
+def test_an_mpeg4_frame_without_its_start_code(tmp_path):
+    path = encode(tmp_path / "v.mp4", COUNT, codec="mpeg4", options={"b": "1M"})
+    with av.open(str(path)) as file:
+        start = list(file.demux(video=0))[11].pos
+    data = path.read_bytes()
+    path.write_bytes(data[:start] + bytes(4) + data[start + 4 :])
+    with pytest.raises(VideoError, match="damaged"):
+        times(path)
+
+
 def test_a_frame_that_lasts_for_days(tmp_path):
     path = encode(tmp_path / "v.mkv", 2, milliseconds=[0, 10**9])
     with pytest.raises(VideoError, match="frame 0 for over 6 hours"):

@@ -13,6 +13,7 @@ from mmground.io.layouts.source import Source, cut_off, damaged
 _ZEROS = 64
 #: A start code, or zeros that lead to none.
 _MARK = re.compile(rb"\x00\x00(?:\x01|\x00{%d}[^\x00\x01])" % (_ZEROS - 2))
+_SHORT_HEADER = re.compile(rb"\x00\x00[\x80-\x83]")  # H.263's, which MPEG-4 allows.
 _BLOCK, _HEADER_BYTES = 2**20, 512
 _B_FRAMES = 8
 _PROFILES_WITH_CHROMA = {44, 83, 86, 100, 110, 118, 122, 128, 134, 135, 138, 139, 244}
@@ -40,6 +41,15 @@ class _Picture(NamedTuple):
     number: int
     bits: int
     counts_anew: bool
+
+
+def is_wiped(packet: bytes) -> bool:
+    """Whether a packet of MPEG-1, 2 or 4 video has lost the start code of its picture, or holds
+    zeros where one may have been. Their decoders pass over such a picture."""
+    if len(packet) <= _ZEROS or _SHORT_HEADER.match(packet):
+        return False
+    zeros = packet.find(bytes(_ZEROS))
+    return b"\0\0\1" not in packet or (zeros >= 0 and packet[zeros:].lstrip(b"\0")[:1] > b"\1")
 
 
 def check_h264(source: Source) -> None:

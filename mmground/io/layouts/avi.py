@@ -22,7 +22,7 @@ def check(source: Source) -> None:
     for name, start, end in _chunks(source, 12, ends[0]):
         if name == b"LIST" and source.read(start, 4) == b"movi":
             frames = start + 4, end
-        elif name == b"idx1":
+        elif name == b"idx1" and frames:
             _check_index(source, start, end)
             return
     if frames is None:
