@@ -15,7 +15,7 @@ import numpy as np
 
 from mmground.errors import VideoError
 from mmground.io.frame import Converter, Frame, check_picture_size
-from mmground.io.layouts.annex_b import is_wiped
+from mmground.io.layouts.start_codes import is_wiped
 from mmground.io.video_file import broken, open_video, picture_stream
 from mmground.io.video_packets import (
     JITTER_SECONDS,

@@ -24,9 +24,6 @@ KINDS = {
     "v.avi": H264,
     "v.ts": H264,
     "v.flv": H264 | SOUND,
-    # Pictures lost just before an IDR frame leave no gap, so this one has only its first.
-    "v.h264": {"options": {"x264-params": f"{GOP}:open-gop=1"}},
-    "v.hevc": {"codec": "libx265"},
     "v.mpg": MPEG2 | SOUND,
     "v.mxf": MPEG2,
     "v.wmv": {"codec": "wmv2"} | SOUND,
@@ -34,12 +31,17 @@ KINDS = {
     "v.ivf": VP8,
     "v.gif": {"codec": "gif", "pix_fmt": "rgb8"},
 }
+BARE = {
+    "v.h264": {"options": {"x264-params": f"{GOP}:open-gop=1"}},
+    "v.hevc": {"codec": "libx265"},
+}
 
 
 @pytest.fixture(scope="module")
 def videos(tmp_path_factory):
     folder = tmp_path_factory.mktemp("videos")
-    return {name: encode(folder / name, COUNT, **recipe) for name, recipe in KINDS.items()}
+    recipes = KINDS | BARE
+    return {name: encode(folder / name, COUNT, **recipe) for name, recipe in recipes.items()}
 
 
 def times(path):
@@ -73,13 +75,12 @@ def test_damage_to_an_mp4_index(videos, tmp_path, table):
             assert_whole_or_refused(tmp_path / "v.mp4", data[:start] + filling + data[start + 8 :])
 
 
-@pytest.mark.parametrize("name", ["v.h264", "v.hevc"])
-@pytest.mark.parametrize("lost", [2, 3, 15, 16])
-def test_a_bare_stream_that_lacks_one_whole_picture(videos, tmp_path, name, lost):
-    with av.open(str(videos[name])) as file:
-        packets = [bytes(packet) for packet in file.demux(video=0)]
-    (tmp_path / name).write_bytes(b"".join(packets[:lost] + packets[lost + 1 :]))
-    with pytest.raises(VideoError, match="damaged"):
+@pytest.mark.parametrize("name", BARE)
+def test_a_bare_stream_with_a_wiped_stretch(videos, tmp_path, name):
+    data = videos[name].read_bytes()
+    middle = 2 * len(data) // 3
+    (tmp_path / name).write_bytes(data[:middle] + bytes(300) + b"\7" + data[middle + 301 :])
+    with pytest.raises(VideoError, match=f"damaged at byte {middle + 300 - 64:,}"):
         times(tmp_path / name)
 
 
@@ -108,7 +109,7 @@ def test_healthy_bare_streams_alone_joined_and_stopped_early(tmp_path, settings)
         assert len(times(path)) == count
 
 
-@pytest.mark.parametrize("name", ["v.h264", "v.hevc"])
+@pytest.mark.parametrize("name", BARE)
 def test_a_bare_stream_may_begin_between_key_frames(videos, tmp_path, name):
     with av.open(str(videos[name])) as file:
         packets = [bytes(packet) for packet in file.demux(video=0)]

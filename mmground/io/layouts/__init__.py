@@ -8,7 +8,7 @@ sizes, counts and checksums that the format states.
 from collections.abc import Callable
 from pathlib import Path
 
-from mmground.io.layouts import annex_b, asf, avi, chains, gif, mp4, mpeg
+from mmground.io.layouts import asf, avi, chains, gif, mp4, mpeg, start_codes
 from mmground.io.layouts.source import Broken, Source
 
 _CHECKS: dict[str, Callable[[Source], None]] = {
@@ -16,15 +16,15 @@ _CHECKS: dict[str, Callable[[Source], None]] = {
     "avi": avi.check,
     "flv": chains.check_flv,
     "gif": gif.check,
-    "h264": annex_b.check_h264,
-    "hevc": annex_b.check_hevc,
+    "h264": start_codes.check,
+    "hevc": start_codes.check,
     "ivf": chains.check_ivf,
-    "m4v": annex_b.check_start_codes,
+    "m4v": start_codes.check,
     "matroska": chains.check_matroska,
     "mov": mp4.check,
     "mpeg": mpeg.check_program_stream,
     "mpegts": mpeg.check_transport_stream,
-    "mpegvideo": annex_b.check_start_codes,
+    "mpegvideo": start_codes.check,
     "mxf": chains.check_mxf,
     "ogg": chains.check_ogg,
 }
