@@ -16,7 +16,7 @@ config_packages = ["mmground.configs"] + [
 
 setup(
     name="mmground",
-    version="0.1.0",
+    version="0.2.0",
     description="Find what a sentence describes in a video: when it happens, and who does it",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
