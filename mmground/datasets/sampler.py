@@ -54,12 +54,13 @@ class TrainSampler(Sampler[Draw]):
 class EvalSampler(Sampler[Draw]):
     """Every row exactly once over all ranks, sorted by video length to pad less.
 
-    The longest come first, so that later batches fit in the memory that those have freed.
+    The longest come first, so that later batches fit in the memory that those have freed. A
+    video's rows stay together, so that a model can share work between them.
     """
 
     def __init__(self, dataset: GroundingDataset, batch_size: int, seed: int) -> None:
         rank, world_size = get_dist_info()
-        order = np.argsort(-dataset.clip_counts(), kind="stable")
+        order = np.lexsort(([row.vid for row in dataset.rows], -dataset.clip_counts()))
         self.draws = [Draw(row) for row in order[rank::world_size].tolist()]
 
     def __len__(self) -> int:

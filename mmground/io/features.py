@@ -31,7 +31,7 @@ _DAMAGE = (
 
 
 def read_features(source: str | Path, name: str, key: str | None = None) -> np.ndarray:
-    """The (T, D) float32 features of ``name``.
+    """The (T, D) float32 features of ``name``, which may be read-only.
 
     Args:
         source: A folder of ``<name>.npz`` or ``<name>.npy`` files, or an HDF5 file in which
@@ -111,7 +111,7 @@ def _check_layout(shape: tuple[int, ...], dtype: np.dtype, where: object) -> Non
     if shape[:1] == (0,):
         raise VideoError(f"{where}: has no rows. Extract the features again.")
     # Extractors often leave the pooled axes in, as in (T, 1, 1, 1024).
-    if len(shape) < 2 or 0 in shape or sum(size > 1 for size in shape[1:]) > 1:
+    if len(shape) < 2 or min(shape) < 1 or sum(size > 1 for size in shape[1:]) > 1:
         raise VideoError(f"{where}: has shape {shape}. Save it as (rows, feature width).")
     if math.prod(shape) > MAX_VALUES:
         raise VideoError(f"{where}: has shape {shape}, over the limit of {MAX_VALUES:,} values.")
@@ -133,10 +133,10 @@ def _read_npy(file: IO[bytes], path: Path) -> np.ndarray:
     npy = np.lib.format
     is_first_version = npy.read_magic(file) == (1, 0)
     read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
-    shape, _, dtype = read_header(file)
+    shape, by_columns, dtype = read_header(file)
     _check_layout(shape, dtype, path)
-    file.seek(0)
-    return npy.read_array(file, allow_pickle=False)
+    values = np.frombuffer(file.read(math.prod(shape) * dtype.itemsize), dtype)
+    return values.reshape(shape, order="F" if by_columns else "C")
 
 
 def _read_hdf5(source: Path, name: str, key: str | None, where: str) -> np.ndarray:

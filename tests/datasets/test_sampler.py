@@ -12,6 +12,10 @@ class Rows(SimpleNamespace):
     def __len__(self):
         return self.count
 
+    @property
+    def rows(self):
+        return [SimpleNamespace(vid=f"v{row % 20}") for row in range(self.count)]
+
     def clip_counts(self):
         return np.arange(self.count) * 7 % 10
 
@@ -39,6 +43,10 @@ def test_ranks_take_equal_shares_that_cover_every_row(count, batch_size, ranks, 
 def test_evaluation_draws_each_row_exactly_once(count, ranks):
     shares = [rows_drawn(EvalSampler, count, 4, rank, ranks) for rank in range(ranks)]
     assert sorted(row for share in shares for row in share) == list(range(count))
+
+
+def test_evaluation_starts_with_the_longest_and_keeps_a_videos_rows_together():
+    assert rows_drawn(EvalSampler, 40, 4)[:4] == [17, 37, 7, 27]
 
 
 def test_two_ranks_see_the_batches_of_one_with_twice_the_size():

@@ -100,6 +100,15 @@ def test_a_huge_claim_is_refused_unread(tmp_path):
             read_features(source, "a")
 
 
+def test_a_negative_size_cannot_get_round_the_limit(tmp_path):
+    with (tmp_path / "a.npy").open("wb") as file:
+        header = {"descr": "<f8", "fortran_order": False, "shape": (-1, 3)}
+        np.lib.format.write_array_header_1_0(file, header)
+        file.write(ROWS.tobytes())
+    with pytest.raises(VideoError, match=r"has shape \(-1, 3\)"):
+        read_features(tmp_path, "a")
+
+
 def test_hdf5_cannot_point_to_other_files(tmp_path):
     with h5py.File(tmp_path / "other.h5", "w") as file:
         file["rows"] = ROWS

@@ -1,6 +1,7 @@
 """The four steps of every moment retriever."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -84,7 +85,17 @@ class MomentRetriever(GroundingModel):
 
         clips = tokens_of(batch, "clips")
         others = {name: text(name) for name in self.plugin.text_names}
-        return Pairs(clips.with_values(self.project_video(clips)), text("tokens"), others)
+        return Pairs(clips.with_values(self._project_videos(clips)), text("tokens"), others)
+
+    def _project_videos(self, clips: Tokens) -> Tensor:
+        """Without dropout, neighbours on one video share the work. A GPU would wait to tell."""
+        if self.training or not clips.values.is_cpu:
+            return self.project_video(clips)
+        samples = pairwise(zip(clips.values, clips.mask, strict=True))
+        is_new = torch.tensor([True] + [not all(map(torch.equal, *pair)) for pair in samples])
+        if is_new.all():
+            return self.project_video(clips)
+        return self.project_video(clips[is_new])[is_new.cumsum(0) - 1]
 
     def fuse(self, pairs: Pairs) -> Pairs:
         return self.plugin.fuse(pairs)

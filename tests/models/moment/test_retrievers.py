@@ -53,6 +53,22 @@ def test_a_prediction_does_not_depend_on_its_batch_or_padding(name):
 
 
 @every_model
+def test_sentences_on_one_video_share_its_projection_except_in_training(name, monkeypatch):
+    model, samples = tiny_model(name).eval(), mixed_samples()
+    samples[1]["clips"] = samples[0]["clips"]
+    # Once padded, these two differ in their masks alone.
+    samples[3]["clips"] = np.pad(samples[2]["clips"], ((0, 8), (0, 0)))
+    alone = [model.predict(collate([sample]))[0] for sample in samples]
+    sizes, project = [], model.project_video
+    monkeypatch.setattr(
+        model, "project_video", lambda clips: sizes.append(len(clips.mask)) or project(clips)
+    )
+    assert_same_predictions(model.predict(collate(samples)), alone)
+    model.train().project(collate(samples))
+    assert sizes == [3, 4]
+
+
+@every_model
 def test_losses_do_not_depend_on_padding(name):
     model, batch = tiny_model(name, dropout=0.0, input_dropout=0.0), collate(mixed_samples())
     found, wanted = model.loss(with_more_padding(batch)), model.loss(batch)
