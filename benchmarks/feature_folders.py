@@ -4,6 +4,7 @@ import json
 import math
 import re
 import shutil
+from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,8 @@ class Source(NamedTuple):
     real_features: bool = False
 
 
+#: A few videos would fill a batch on TACoS, and leave it with no padding.
+_FEWEST_VIDEOS = 32
 _CLIP = {"clip": 512}
 _BOTH = _CLIP | {"slowfast": 2304}
 SOURCES = {
@@ -40,11 +43,24 @@ def _can_be_learned(row: dict) -> bool:
     return bool(windows) and all(start < min(end, row["duration"]) for start, end in windows)
 
 
+def _draw(rows: list[dict], count: int, rng: np.random.Generator) -> list[dict]:
+    """Random rows from just enough videos, so that each has about as many as in the whole file."""
+    by_video = defaultdict(list)
+    for row in rows:
+        by_video[row["vid"]].append(row)
+    pool: list[dict] = []
+    for videos, vid in enumerate(rng.permutation(list(by_video)), 1):
+        pool += by_video[vid]
+        if len(pool) >= count and videos >= _FEWEST_VIDEOS:
+            break
+    return [pool[index] for index in rng.choice(len(pool), count, replace=False)]
+
+
 def write_folders(data: Path, source: Source, count: int, root: Path) -> None:
     """Write ``rows.jsonl`` with that many random rows, and ``features/`` for them, in ``root``."""
     rng, path = np.random.default_rng(0), data / source.rows
     rows = list(filter(_can_be_learned, map(json.loads, path.read_text("utf-8").splitlines())))
-    rows = [rows[index] for index in rng.choice(len(rows), count, replace=False)]
+    rows = _draw(rows, count, rng)
     (root / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
     for folder in (*source.widths, "clip_text"):
         (root / "features" / folder).mkdir(parents=True)

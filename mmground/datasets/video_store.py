@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,6 +27,8 @@ from mmground.structures.tubelets import Tubelet
 
 #: Features stay in memory up to this many bytes; the rest are read from the cache each time.
 MEMORY_BUDGET = 4 * 2**30
+# Reading, inflating and scaling features overlap in threads; more would queue for Python's lock.
+_READING_THREADS = min(os.cpu_count() or 1, 4)
 
 
 class Clips(NamedTuple):
@@ -81,9 +84,24 @@ class VideoStore:
                 lengths[vid] = probe(video.path).duration
 
         if self.front_end.reads_stored_clips:
-            self._for_each(list(self._prompts), self._clip_features)
+            self._read_stored_clips()
         self._for_each(list(self.paths), look_up)
         return lengths
+
+    def _read_stored_clips(self) -> None:
+        def read(vid: str) -> np.ndarray | str:
+            try:
+                return self._read_clips(vid)
+            except VideoError as error:
+                return str(error)
+
+        vids = [vid for vid in self._prompts if vid not in self.failures]
+        with ThreadPoolExecutor(_READING_THREADS) as pool:
+            for vid, found in zip(vids, pool.map(read, vids), strict=True):
+                if isinstance(found, str):
+                    self.failures[vid] = found
+                else:
+                    self._keep(("clips", vid), found)
 
     def prepare(self) -> None:
         """Extract whatever the cache lacks.
@@ -110,24 +128,22 @@ class VideoStore:
             self._for_each(list(lengths), lambda vid: extract(vid, wait=True))
 
     def _remember(self, key: tuple, read: Callable[[], Any]) -> Any:
-        if key in self._memory:
-            return self._memory[key]
-        value = read()
+        return self._memory[key] if key in self._memory else self._keep(key, read())
+
+    def _keep(self, key: tuple, value: Any) -> Any:
         if _bytes(value) <= self._memory.maxsize:
             self._memory[key] = value
         return value
 
-    def _clip_features(self, vid: str) -> np.ndarray:
-        def read() -> np.ndarray:
-            if self.front_end.stored_clips and self.front_end.reads_stored_clips:
-                return self.front_end.stored_clips.load(vid)
-            return unit_length(self._videos[vid].clips())
-
-        return self._remember(("clips", vid), read)
+    def _read_clips(self, vid: str) -> np.ndarray:
+        if self.front_end.stored_clips and self.front_end.reads_stored_clips:
+            return self.front_end.stored_clips.load(vid)
+        return unit_length(self._videos[vid].clips())
 
     def clips(self, row: Row) -> Clips:
         source = self.front_end.clip_source or self.front_end.require("clips")
-        features, clip_seconds = self._clip_features(row.vid), float(source.clip_seconds)
+        features = self._remember(("clips", row.vid), lambda: self._read_clips(row.vid))
+        clip_seconds = float(source.clip_seconds)
         duration = self.timeline(row).duration if self.front_end.reads_videos else row.duration
         return Clips(features, clip_seconds, float(duration or len(features) * clip_seconds))
 

@@ -1,6 +1,7 @@
 """Features that the user already has, as npy, npz or HDF5. Nothing in them is unpickled."""
 
 import math
+import threading
 import tokenize
 import zipfile
 import zlib
@@ -17,6 +18,8 @@ from mmground.io.locate import without_extension
 MAX_VALUES = 2**29
 #: The squares of larger values add up to infinity in float32.
 _HUGE = 1e16
+# A npy header is a literal, and Python 3.11 can fail when two threads parse those at once.
+_ONE_HEADER_AT_A_TIME = threading.Lock()
 _DAMAGE = (
     OSError,
     ValueError,
@@ -133,7 +136,8 @@ def _read_npy(file: IO[bytes], path: Path) -> np.ndarray:
     npy = np.lib.format
     is_first_version = npy.read_magic(file) == (1, 0)
     read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
-    shape, by_columns, dtype = read_header(file)
+    with _ONE_HEADER_AT_A_TIME:
+        shape, by_columns, dtype = read_header(file)
     _check_layout(shape, dtype, path)
     values = np.frombuffer(file.read(math.prod(shape) * dtype.itemsize), dtype)
     return values.reshape(shape, order="F" if by_columns else "C")

@@ -37,6 +37,7 @@ def clip_boxes(boxes: np.ndarray, width: float, height: float) -> np.ndarray:
     return np.clip(boxes, 0, np.array([width, height, width, height], dtype=boxes.dtype))
 
 
-def unit_length(vectors: np.ndarray) -> np.ndarray:
+def unit_length(vectors: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """Scale (..., D) vectors to length 1; a zero vector stays zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))  # With no array of squares.
+    return np.divide(vectors, np.maximum(lengths, 1e-12)[..., None], out=out)

@@ -52,7 +52,11 @@ class StoredClips(Extractor):
                 f"The features of {vid!r} differ in their number of clips: {counts}. Every source "
                 f"must hold one row for each {self.clip_seconds:g} s."
             )
-        return np.concatenate([unit_length(part[: min(lengths)]) for part in parts], axis=1)
+        ends = np.cumsum([part.shape[1] for part in parts])
+        joined = np.empty((min(lengths), ends[-1]), np.float32)
+        for part, columns in zip(parts, np.hsplit(joined, ends[:-1]), strict=True):
+            unit_length(part[: len(joined)], out=columns)
+        return joined
 
 
 @EXTRACTORS.register_module()
