@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -39,16 +40,25 @@ def highlight_scores(
         step = max(_RATINGS_AT_ONCE // (clips * annotators), 1)
         for batch in (indices[at : at + step] for at in range(0, len(indices), step)):
             # One more clip, rated 0, stands for all that lie past the video's end.
-            ratings = np.zeros((len(batch), clips + 1, annotators))
+            ratings = _ratings([rows[index] for index in batch], clips + 1, annotators)
             scores = np.zeros((len(batch), clips))
             for slot, index in enumerate(batch):
-                ratings[slot, rows[index].relevant_clip_ids, :] = rows[index].saliency_scores
                 scores[slot, : len(answers[index])] = answers[index][:clips]
             positive = ratings[..., None] >= tuple(LEVELS.values())
             top = [min(int(answers[index].argmax()), clips) for index in batch]
             hit[batch] = positive[np.arange(len(batch)), top].any(axis=1)
             precision[batch] = _average_precision(scores, positive[:, :clips]).mean(axis=1)
     return precision, hit
+
+
+def _ratings(rows: Sequence[Row], clips: int, annotators: int) -> np.ndarray:
+    """(N, clips, annotators), and 0 where a clip is not rated."""
+    ratings = np.zeros((len(rows), clips, annotators))
+    slots = np.repeat(np.arange(len(rows)), [len(row.relevant_clip_ids) for row in rows])
+    rated = np.fromiter(chain.from_iterable(row.relevant_clip_ids for row in rows), int)
+    given = chain.from_iterable(chain.from_iterable(row.saliency_scores for row in rows))
+    ratings[slots, rated] = np.fromiter(given, float).reshape(-1, annotators)
+    return ratings
 
 
 def _average_precision(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:

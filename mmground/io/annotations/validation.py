@@ -157,8 +157,10 @@ def _saliency(
         return (), ()
     wanted = "a list of different clip numbers, counted from 0"
     ids = values.as_array(fields.get("relevant_clip_ids"), "relevant_clip_ids", wanted, (-1,))
-    clip_ids = tuple(int(clip) for clip in ids.tolist() if 0 <= clip <= values.MAX_SECONDS)
-    if len(set(clip_ids)) != len(ids) or (ids % 1).any():
+    given = tuple(ids.tolist())
+    clip_ids = tuple(map(int, given))
+    in_range = not given or 0 <= min(given) <= max(given) <= values.MAX_SECONDS
+    if clip_ids != given or len(set(clip_ids)) != len(ids) or not in_range:
         raise BadValue(f"relevant_clip_ids is {values.shown(ids.tolist())}. Give {wanted}.")
     wanted = f"equally many ratings for each of the {len(ids)} relevant_clip_ids"
     shapes = (len(ids),), (len(ids), -1)
@@ -171,4 +173,4 @@ def _saliency(
             f"the video's clips times their annotators are over {MAX_RATINGS:,}. "
             "Correct relevant_clip_ids, which count 2 s clips, or the duration."
         )
-    return clip_ids, tuple(map(tuple, ratings.reshape(len(ids), -1).tolist()))
+    return clip_ids, tuple(zip(*ratings.reshape(len(ids), -1).T.tolist(), strict=True))

@@ -2,6 +2,7 @@
 
 import re
 import reprlib
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -114,18 +115,22 @@ def as_size(fields: dict[str, Any]) -> Size | None:
     return as_positive(width, "width"), as_positive(height, "height")
 
 
+@lru_cache(maxsize=1024)
+def _has_shape(found: tuple[int, ...], shapes: tuple[tuple[int, ...], ...]) -> bool:
+    return any(
+        len(shape) == len(found)
+        and all(size in (-1, length) for size, length in zip(shape, found, strict=True))
+        for shape in shapes
+    )
+
+
 def as_array(value: Any, name: str, wanted: str, *shapes: tuple[int, ...]) -> np.ndarray:
     """Finite numbers in one of ``shapes``, where -1 stands for any length."""
     try:
         array = value if isinstance(value, np.ndarray) else np.array(value, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
         raise _refusal(value, name, wanted) from None
-    fits = any(
-        len(shape) == array.ndim
-        and all(size in (-1, found) for size, found in zip(shape, array.shape, strict=True))
-        for shape in shapes
-    )
-    if not fits:
+    if not _has_shape(array.shape, shapes):
         raise _refusal(value, name, wanted)
     if not np.isfinite(array).all():
         raise BadValue(f"{name} holds NaN, infinity or null. Give {wanted}.")
