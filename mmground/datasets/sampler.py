@@ -60,8 +60,9 @@ class EvalSampler(Sampler[Draw]):
 
     def __init__(self, dataset: GroundingDataset, batch_size: int, seed: int) -> None:
         rank, world_size = get_dist_info()
-        order = np.lexsort(([row.vid for row in dataset.rows], -dataset.clip_counts()))
-        self.draws = [Draw(row) for row in order[rank::world_size].tolist()]
+        counts = dataset.clip_counts()
+        order = sorted(range(len(dataset)), key=lambda row: (-counts[row], dataset.rows[row].vid))
+        self.draws = [Draw(row) for row in order[rank::world_size]]
 
     def __len__(self) -> int:
         return len(self.draws)
