@@ -75,5 +75,7 @@ def _average_precision(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
     found = positive[batch, order].cumsum(axis=1, dtype=np.int32) * ends_step[..., None, None]
     precision = found / np.arange(1, scores.shape[1] + 1)[:, None, None]
     envelope = np.maximum.accumulate(precision[:, ::-1], axis=1)[:, ::-1]
-    raises_recall = np.diff(np.maximum.accumulate(found, axis=1), axis=1, prepend=0) > 0
-    return (envelope * raises_recall).sum(axis=1) / np.maximum(raises_recall.sum(axis=1), 1)
+    raises_recall = found > 0
+    raises_recall[:, 1:] = found[:, 1:] > np.maximum.accumulate(found[:, :-1], axis=1)
+    total = np.einsum("nc...,nc...->n...", envelope, raises_recall)
+    return total / np.maximum(raises_recall.sum(axis=1), 1)

@@ -68,8 +68,8 @@ def score_predictions(
             if chosen.any() or misses:
                 columns = {name: column[chosen] for name, column in table.columns.items()}
                 scores |= _means(columns, misses, f"-{kind}")
-    if "mAP" in scores and any(row.saliency_scores for row in annotations.rows):
-        scores |= _breakdown(pairs, len(annotations.faults))
+    if "mAP" in scores and _is_rated(pairs):
+        scores |= _by_length(pairs)
     return scores
 
 
@@ -91,6 +91,11 @@ def _means(columns: _Columns, misses: int, suffix: str = "") -> dict[str, float]
     }
 
 
+def _is_rated(pairs: _Pairs) -> bool:
+    """Such a file gets QVHighlights' whole report: every threshold, and windows by length."""
+    return any(row.saliency_scores for row, _ in pairs)
+
+
 def _tables(pairs: _Pairs, predictions: Sequence[Prediction]) -> Iterator[_Table]:
     gives_clips = any(each.saliency_scores is not None for each in predictions)
     gives_tubes = any(each.tube is not None for each in predictions)
@@ -107,7 +112,9 @@ def _tables(pairs: _Pairs, predictions: Sequence[Prediction]) -> Iterator[_Table
             yield _Table(timed, _overlap_columns("tIoU", [overlaps[row][1] for row, _ in timed]))
     if gives_windows and (timed := _labelled(pairs, "windows", "windows, left out of R1 and mAP")):
         labels, answers = [row.windows for row, _ in timed], [each.windows for _, each in timed]
-        yield _Table(timed, _moment_columns(labels, answers, _RECALL_THRESHOLDS, (0.5, 0.75)))
+        more = moments.AP_THRESHOLDS * _is_rated(pairs)
+        recall_at, precision_at = sorted({*_RECALL_THRESHOLDS, *more}), more or (0.5, 0.75)
+        yield _Table(timed, _moment_columns(labels, answers, recall_at, precision_at))
     if gives_clips and (rated := _labelled(pairs, "saliency_scores", "ratings, left out of HL")):
         yield _Table(rated, _highlight_columns(rated))
 
@@ -169,10 +176,9 @@ def _highlight_columns(pairs: _Pairs) -> _Columns:
     return columns
 
 
-def _breakdown(pairs: _Pairs, misses: int) -> dict[str, float]:
-    """The rest of QVHighlights' report: every threshold, overall and by the window's length."""
+def _by_length(pairs: _Pairs) -> dict[str, float]:
     scores: dict[str, float] = {}
-    for name, (low, high) in {"": (0, np.inf), **_LENGTHS}.items():
+    for name, (low, high) in _LENGTHS.items():
         labels, answers = [], []
         for row, answer in pairs:
             if windows := [(start, end) for start, end in row.windows if low < end - start <= high]:
@@ -180,6 +186,5 @@ def _breakdown(pairs: _Pairs, misses: int) -> dict[str, float]:
                 answers.append(answer.windows)
         if labels:
             # A bad row has no length to be sorted by.
-            columns = _moment_columns(labels, answers)
-            scores |= _means(columns, 0, f"-{name}") if name else _means(columns, misses)
+            scores |= _means(_moment_columns(labels, answers), 0, f"-{name}")
     return scores
