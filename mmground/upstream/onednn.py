@@ -1,7 +1,7 @@
 """Matrix products through oneDNN, by the private ops that ``torch.compile`` calls.
 
 PyTorch sends float32 products to MKL, which leaves AVX-512 unused on AMD processors. oneDNN, which
-ships in the same wheel, picks its kernels by instruction set, and is about twice as fast there.
+ships in the same wheel, picks its kernels by instruction set, and is up to twice as fast there.
 """
 
 import torch
