@@ -42,6 +42,9 @@ def encode(
     if isinstance(pictures, int):
         pictures = [numbered(number) for number in range(pictures)]
     tick = Fraction(1, 1000 if milliseconds else 25)
+    if codec == "libx264":  # Its AVX-512 code gives other bytes from run to run.
+        given = (options or {}).get("x264-params", "")
+        options = {**(options or {}), "x264-params": f"asm=0:{given}".rstrip(":")}
     if codec == "libx265":
         options = {"x265-params": "log-level=none:pools=1:keyint=12", **(options or {})}
     with av.open(f"file:{path}", "w", container, container_options=container_options) as file:
@@ -53,7 +56,8 @@ def encode(
             if prepare:
                 prepare(stream)
         if sound:
-            audio = file.add_stream(file.default_audio_codec, 44100, layout="mono")
+            usual = file.default_audio_codec  # PyAV 19.2 fails to encode this block as mp3.
+            audio = file.add_stream("aac" if "mp3" in usual else usual, 44100, layout="mono")
             audio.codec_context.bit_rate = 128_000
             block = av.AudioFrame.from_ndarray(np.float32(sound[1])[None], "fltp", "mono")
             block.sample_rate, block.time_base = 44100, Fraction(1, 44100)

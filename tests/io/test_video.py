@@ -342,6 +342,14 @@ def test_a_cut_off_file_is_refused(videos, tmp_path, name, share):
         summary(tmp_path / name)
 
 
+@pytest.mark.parametrize("kept", range(1, 9))
+def test_a_cut_inside_a_fragments_header_is_refused(videos, tmp_path, kept):
+    data = videos["fragments.mp4"].read_bytes()
+    (tmp_path / "v.mp4").write_bytes(data[: data.rindex(b"moof") - 4 + kept])
+    with pytest.raises(VideoError, match="cut off"):
+        summary(tmp_path / "v.mp4")
+
+
 @pytest.mark.parametrize(
     "name", ["h264.mp4", "h264.mkv", "vp9.webm", "h264.ts", "mpeg4.avi", "mjpeg.avi", "palette.gif"]
 )

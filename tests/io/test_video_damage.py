@@ -170,6 +170,12 @@ def test_a_stream_that_begins_late_in_the_file(videos, tmp_path):
     assert times(silent) == list(range(COUNT))
 
 
+def test_an_flv_frame_overwritten_with_the_flags_of_a_notice(videos, tmp_path):
+    data = videos["v.flv"].read_bytes()
+    flags = data.index(b"\0\0\0\x27\x01", len(data) // 2)
+    assert_whole_or_refused(tmp_path / "v.flv", data[:flags] + b"abc\x57" + data[flags + 4 :])
+
+
 def test_joined_flv_files_are_not_read_in_part(videos, tmp_path):
     (tmp_path / "v.flv").write_bytes(videos["v.flv"].read_bytes() * 2)
     with pytest.raises(VideoError, match="two recordings"):

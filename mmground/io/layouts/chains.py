@@ -47,6 +47,7 @@ def check_matroska(source: Source) -> None:
 def check_flv(source: Source) -> None:
     """Tags, each followed by its own length."""
     position, repeats_lengths, codec = source.number(5, 4) + 4, None, None
+    numbered = False
     stated = _FLV_SIZE.search(source.read(0, 2**12))
     stated_size = stated and struct.unpack(">d", stated[1])[0]
     while position < source.size:
@@ -64,6 +65,11 @@ def check_flv(source: Source) -> None:
         if repeats_lengths and not agrees and position + length < source.size:
             source.require(position + length + 4)
             raise damaged(position)
+        # Stream numbers are 0 but for a few writers. Beside them are the flags that skip a frame.
+        if kind == _FLV_VIDEO and any(header[8:11]) and not numbered:
+            if codec:
+                raise damaged(position)
+            numbered = True
         # FFmpeg would put a frame of another codec in a stream of its own.
         if kind == _FLV_VIDEO and length > 11 and header[11] < 0x50:
             codec = codec or header[11] & 0x0F

@@ -42,7 +42,7 @@ def check(source: Source) -> None:
         elif box.kind == b"moof":
             for part in _inside(source, box, b"traf", strict=True):
                 _check_fragment(source, part, clocks)
-    if box.kind == b"moof":
+    if box.kind == b"moof" or (fragmented and box.end < source.size):
         raise cut_off()
 
 
