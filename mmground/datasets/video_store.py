@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,13 +64,18 @@ class VideoStore:
                 list(self._prompts), lambda vid: self.paths.update({vid: finder.find(vid)})
             )
 
+    def _attempt(self, action: Callable[[str], Any], vid: str) -> Any:
+        """The action's result; None if the video fails now, or has before."""
+        if vid not in self.failures:
+            try:
+                return action(vid)
+            except VideoError as error:
+                self.failures[vid] = str(error)
+        return None
+
     def _for_each(self, vids: Sequence[str], action: Callable[[str], object]) -> None:
         for vid in vids:
-            if vid not in self.failures:
-                try:
-                    action(vid)
-                except VideoError as error:
-                    self.failures[vid] = str(error)
+            self._attempt(action, vid)
 
     def find_unprepared(self) -> dict[str, float]:
         """Open every video or feature file. Returns the seconds of each that the cache lacks."""
@@ -89,18 +95,10 @@ class VideoStore:
         return lengths
 
     def _read_stored_clips(self) -> None:
-        def read(vid: str) -> np.ndarray | str:
-            try:
-                return self._read_clips(vid)
-            except VideoError as error:
-                return str(error)
-
-        vids = [vid for vid in self._prompts if vid not in self.failures]
+        vids, read = list(self._prompts), partial(self._attempt, self._read_clips)
         with ThreadPoolExecutor(_READING_THREADS) as pool:
             for vid, found in zip(vids, pool.map(read, vids), strict=True):
-                if isinstance(found, str):
-                    self.failures[vid] = found
-                else:
+                if found is not None:
                     self._keep(("clips", vid), found)
 
     def prepare(self) -> None:
